@@ -1,0 +1,133 @@
+"""Checks normal rules: arity, types and stratification."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from lastuse.analysis.datalog import syntax as s
+from lastuse.analysis.datalog.components import Scope
+from lastuse.analysis.datalog.declarations import Declarations
+from lastuse.analysis.datalog.normalize import (
+    Aggregation,
+    Assignment,
+    NormalRule,
+    all_literals,
+    written_name,
+)
+from lastuse.analysis.datalog.program import Clause
+from lastuse.analysis.datalog.slicing import recursive_groups
+from lastuse.ir.errors import LastuseError, Place
+
+CLINGO_RANGE = range(-(2**31) + 1, 2**31)
+
+
+class OnlySouffleError(Exception):
+    """A rule uses a feature, named by the message, that is outside the shared subset."""
+
+
+def check_rule(rule: NormalRule, declarations: Declarations, scope: Scope, place: Place) -> None:
+    """Raise if an atom has the wrong arity, or a value is both a number and a symbol."""
+    literals = [rule.head, *all_literals(rule.body)]
+    kinds = _Kinds(place)
+    numeric: list[tuple[s.Term, str]] = []
+    for literal in literals:
+        match literal:
+            case s.Atom():
+                for argument, type_name, where in _columns(literal, declarations, place):
+                    kinds.require(argument, declarations.kind(type_name), where)
+            case s.Comparison():
+                kinds.equate(literal.left, literal.right)
+                if literal.operator not in ("=", "!="):
+                    numeric.append((literal.left, f"`{literal.operator}` on symbols"))
+            case Assignment(result, s.Cast(term, type_name)):
+                kind = declarations.kind(declarations.type(type_name, scope, place))
+                kinds.require(s.Variable(result), kind, f"a cast to `{type_name}`")
+                kinds.casts.append((term, kind))
+            case Assignment(result, s.Operation(operator, left, right)):
+                kinds.equate(left, right)
+                kinds.equate(left, s.Variable(result))
+                if operator in ("min", "max", "+"):
+                    numeric.append((left, f"`{operator}` on symbols"))
+                else:
+                    kinds.require(left, "number", f"an operand of `{operator}`")
+            case Aggregation(result, function, target):
+                kinds.require(s.Variable(result), "number", f"the result of `{function}`")
+                if target is not None:
+                    kinds.require(target, "number", f"what `{function}` ranges over")
+    for term, feature in numeric:
+        if kinds.of(term) == "symbol":
+            raise OnlySouffleError(feature)
+    if any(kinds.of(term) != kind for term, kind in kinds.casts):
+        raise OnlySouffleError("a cast between a number and a symbol")
+
+
+def _columns(
+    atom: s.Atom, declarations: Declarations, place: Place
+) -> Iterator[tuple[s.Term, str, str]]:
+    """Yield each argument with the type of its column and words that name the column."""
+    columns = [name for name, _ in declarations.relations[atom.relation][0].columns]
+    if len(columns) != len(atom.arguments):
+        message = f"`{atom.relation}` has {len(columns)} columns ({', '.join(columns)})"
+        raise LastuseError(f"{message} but is given {len(atom.arguments)}", place)
+    types = declarations.column_types[atom.relation]
+    for argument, type_name, column in zip(atom.arguments, types, columns, strict=True):
+        yield argument, type_name, f"column `{column}` of `{atom.relation}`"
+
+
+class _Kinds:
+    """Infers whether each term of a rule is a number or a symbol."""
+
+    def __init__(self, place: Place) -> None:
+        self._place = place
+        self._same_as: dict[s.Term, s.Term] = {}
+        self._known: dict[s.Term, tuple[str, str]] = {}
+        self.casts: list[tuple[s.Term, str]] = []
+
+    def of(self, term: s.Term) -> str:
+        return self._known[self._root(term)][0]
+
+    def require(self, term: s.Term, kind: str, where: str) -> None:
+        if isinstance(term, s.Wildcard):
+            return
+        known, elsewhere = self._known.setdefault(self._root(term), (kind, where))
+        if known != kind:
+            name = written_name(term.name) if isinstance(term, s.Variable) else ""
+            subject = f" for `{name}`" if name else ""
+            message = f"{elsewhere} is a {known}, but {where} is a {kind}"
+            raise LastuseError(f"type mismatch{subject}: {message}", self._place)
+
+    def equate(self, left: s.Term, right: s.Term) -> None:
+        left_root, right_root = self._root(left), self._root(right)
+        if left_root != right_root:
+            if right_root in self._known:
+                self.require(left, *self._known[right_root])
+            self._same_as[right_root] = left_root
+
+    def _root(self, term: s.Term) -> s.Term:
+        if isinstance(term, s.Constant):
+            kind = "symbol" if isinstance(term.value, str) else "number"
+            self._known.setdefault(term, (kind, f"the constant {term.value!r}"))
+        while term in self._same_as:
+            term = self._same_as[term]
+        return term
+
+
+def check_stratified(clauses: Sequence[Clause], is_own: Mapping[str, object]) -> None:
+    """Raise if a relation depends on itself through negation or an aggregate.
+
+    The error is placed in a file that is not in `is_own`, if one takes part in the cycle.
+    """
+    group = recursive_groups(clauses)
+    for clause in sorted(clauses, key=lambda clause: clause.file in is_own):
+        for relation in clause.consulted:
+            if group[relation] == group[clause.relation]:
+                cycle = [
+                    each
+                    for each in clauses
+                    if group[each.relation] == group[relation]
+                    and any(group[read] == group[relation] for read in each.joined + each.consulted)
+                ]
+                blamed = min([clause, *cycle], key=lambda each: each.file in is_own)
+                message = (
+                    f"the rules cannot be stratified: `{clause.relation}` negates or aggregates "
+                    f"`{relation}` at {clause.file}:{clause.line}, which depends on it in turn"
+                )
+                raise LastuseError(message, Place(blamed.file, blamed.line, blamed.column))

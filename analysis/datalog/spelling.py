@@ -1,0 +1,40 @@
+"""How terms and atoms are written, which is the same for both engines."""
+
+from lastuse.analysis.datalog import syntax as s
+from lastuse.analysis.datalog.checks import CLINGO_RANGE, OnlySouffleError
+
+
+class Spelling:
+    """Writes the parts of one rule, so that none of its author's text reaches an engine.
+
+    A symbol becomes its number in `symbols`, which grows. A nullary atom gets the argument 0.
+    """
+
+    def __init__(self, symbols: dict[str, int]) -> None:
+        self._symbols = symbols
+        self._variables: dict[str, str] = {}
+
+    def variable(self, name: str) -> str:
+        return self._variables.setdefault(name, f"V{len(self._variables)}")
+
+    def fresh(self) -> str:
+        return self.variable(f"##{len(self._variables)}")
+
+    def term(self, term: s.Term) -> str:
+        match term:
+            case s.Variable(name):
+                return self.variable(name)
+            case s.Constant(str(symbol)):
+                return str(self._symbols.setdefault(symbol, len(self._symbols)))
+            case s.Constant(number):
+                if number not in CLINGO_RANGE:
+                    raise OnlySouffleError(f"the constant {number}, which exceeds 32 bits")
+                return str(number)
+        return "_"
+
+    def atom(self, atom: s.Atom) -> str:
+        """Write `atom` without its sign."""
+        return f"`{atom.relation}`({','.join(map(self.term, atom.arguments)) or 0})"
+
+    def comparison(self, comparison: s.Comparison) -> str:
+        return f"{self.term(comparison.left)} {comparison.operator} {self.term(comparison.right)}"

@@ -1,0 +1,21 @@
+"""Runs the rules on clingo or Soufflé. Every engine gives the same rows."""
+
+from lastuse.analysis.datalog.load import load_rules, variants
+from lastuse.analysis.datalog.program import Clause, Facts, Relation, Row, Rules
+from lastuse.analysis.engines.choice import ENGINES, engine_versions, resolve_engine, solve
+from lastuse.analysis.engines.fact_files import write_facts
+
+__all__ = [
+    "ENGINES",
+    "Clause",
+    "Facts",
+    "Relation",
+    "Row",
+    "Rules",
+    "engine_versions",
+    "load_rules",
+    "resolve_engine",
+    "solve",
+    "variants",
+    "write_facts",
+]
