@@ -1,0 +1,1 @@
+"""Solves the rules on a program, and presents the rows."""

@@ -1,0 +1,66 @@
+"""Asks the rules about a program, and gives the rows back as ops, values and blocks."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from lastuse.analysis.engines import Row, Rules, solve
+from lastuse.analysis.journal import Decision
+from lastuse.frontend.facts import extract_facts
+from lastuse.frontend.numbering import Numbering
+from lastuse.frontend.settings import Settings
+from lastuse.ir.module import Module
+from lastuse.ir.timing import Timer
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Rows about the program as it stood when they were solved."""
+
+    program: Numbering
+    rules: Rules
+    #: Sorted, with ids.
+    ids: dict[str, list[Row]]
+
+    def rows(self, relation: str) -> list[tuple[Any, ...]]:
+        """The rows, with the object in place of the id in each Op, Value and Block column."""
+        objects: dict[str, Sequence[Any]] = {
+            "Op": self.program.ops,
+            "Value": self.program.values,
+            "Block": self.program.blocks,
+        }
+        rows = self.ids[relation]
+        types = [type for _, type in self.rules.relations[relation].columns]
+        if not rows or not types:
+            return list(rows)
+        columns = (
+            map(objects[type].__getitem__, column) if type in objects else column
+            for type, column in zip(types, zip(*rows, strict=True), strict=True)
+        )
+        return list(zip(*columns, strict=True))
+
+    def members(self, relation: str) -> list[Any]:
+        """The first column of `rows`."""
+        return [row[0] for row in self.rows(relation)]
+
+
+@dataclass
+class Solver:
+    """The rules, engine and settings of one run, which every pass is given."""
+
+    rules: Rules
+    engine: str = "auto"
+    settings: Settings = field(default_factory=Settings)
+    timer: Timer = field(default_factory=Timer)
+    #: A list if the passes are to say what they decide. None spares the cost of finding causes.
+    journal: list[Decision] | None = None
+
+    def solve(self, module: Module, relations: Iterable[str]) -> Solution:
+        """State the facts that `relations` depend on, and derive them."""
+        outputs = list(relations)
+        with self.timer.phase("facts"):
+            program = Numbering(module)
+            facts = extract_facts(program, self.rules.inputs_for(outputs), self.settings)
+        return Solution(
+            program, self.rules, solve(self.rules, facts, outputs, self.engine, self.timer)
+        )

@@ -1,0 +1,21 @@
+"""IR to facts. `rules/schema.dl` says what each relation means."""
+
+from collections.abc import Collection
+from importlib import import_module
+
+from lastuse.frontend.facts.provider import Facts, Request
+from lastuse.frontend.numbering import Numbering
+from lastuse.frontend.settings import Settings
+
+# Each has a `PROVIDERS` list, and states the relations of one file of `rules/schema/`.
+_TOPICS = ("structure",)
+
+
+def extract_facts(program: Numbering, wanted: Collection[str], settings: Settings) -> Facts:
+    """Return the rows of the `wanted` input relations. Nothing is spent on the others."""
+    request = Request(program, settings, frozenset(wanted))
+    for topic in _TOPICS:
+        for provider in import_module(f"{__name__}.{topic}").PROVIDERS:
+            if not provider.relations.isdisjoint(wanted):
+                provider.state(request)
+    return {name: request.rows[name] for name in wanted}

@@ -1,0 +1,236 @@
+"""Builds IR from the statements of the generic form."""
+
+import re
+from dataclasses import dataclass, field
+
+import pyparsing as pp
+
+from lastuse.frontend.grammar import POSITION, read_statements
+from lastuse.ir.core import Block, Operation, Region, Value
+from lastuse.ir.errors import LastuseError, Place
+from lastuse.ir.syntax import STRING, SUFFIX_IDENTIFIER, split_list, unquote
+from lastuse.ir.types import Type, parse_type
+
+_ALIAS_USE = re.compile(rf"{STRING}|[#!][A-Za-z_][\w$]*+(?![.<])")
+_ARGUMENT = re.compile(rf"(%{SUFFIX_IDENTIFIER})\s*:\s*(.+?)(?:\s+loc\((.*)\))?", re.DOTALL)
+_RESULT_GROUP = re.compile(rf"\s*(%{SUFFIX_IDENTIFIER})(?:\s*:\s*(\d{{1,7}}))?\s*")
+_POSITION = re.compile(POSITION)
+
+
+@dataclass
+class Parsed:
+    root: Operation
+    #: The definitions of location aliases.
+    locations: dict[str, str]
+    #: Line and column of each block argument, for translated text.
+    argument_positions: dict[Value, tuple[int, int]]
+
+
+@dataclass
+class _OpenRegion:
+    region: Region
+    head: re.Match[str] | None
+    block: Block | None = None
+    labels: dict[str, Block] = field(default_factory=dict)
+    #: Blocks that a branch has named and no label has yet, with the offset of that branch.
+    awaited: dict[str, int] = field(default_factory=dict)
+    names: list[str] = field(default_factory=list)
+
+
+def parse_generic(text: str, file: str, *, translated: bool = False) -> Parsed:
+    """Read the generic form. The root is a `builtin.module`, added if the text has none.
+
+    `translated` text comes from the translator: it is valid, and its locations are positions in
+    the user's file. Otherwise positions are those in `text`, and locations become origins.
+    """
+    reader = _Reader(text, file, translated)
+    try:
+        end = read_statements(text, reader)
+    except pp.ParseFatalException as error:
+        raise reader.error(error.loc, error.msg) from None
+    if end < len(text):
+        raise reader.error(end, "expected an op in generic form, a block or an alias")
+    return reader.finish()
+
+
+class _Reader:
+    def __init__(self, text: str, file: str, translated: bool) -> None:
+        self.text, self.file, self.translated = text, file, translated
+        self.parsed = Parsed(Operation("builtin.module"), {}, {})
+        region = self.parsed.root.add_region()
+        self.open = _OpenRegion(region, None, region.add_block())
+        self.outer: list[_OpenRegion] = []
+        self.values: dict[str, Value] = {}
+        #: Values used before their definition, with the offset of the first use.
+        self.awaited: dict[str, tuple[Value, int]] = {}
+        self.aliases: dict[str, str] = {}
+        self.interned: dict[str | None, str] = {None: ""}
+        self.op_names: dict[str, str] = {}
+        self.signatures: dict[str, Type] = {}
+        self.latest = self.parsed.root
+        self.line, self.counted_to = 1, 0
+
+    def error(self, offset: int, message: str) -> LastuseError:
+        line = self.text.count("\n", 0, offset) + 1
+        column = offset - self.text.rfind("\n", 0, offset)
+        return LastuseError(message, Place(self.file, line, column))
+
+    def operation(self, match: re.Match[str]) -> None:
+        name, listed, properties, successors, regions = match.group(
+            "name", "operands", "properties", "successors", "regions"
+        )
+        values = self.values
+        try:
+            operands = [values[key] for key in listed.split(", ")] if listed else []
+        except KeyError:
+            operands = [self._use(key, match.start("start")) for key in split_list(listed)]
+        if name not in self.op_names:
+            self.op_names[name] = unquote(name)
+        op = Operation(self.op_names[name], operands, (), self._intern(properties))
+        if self.open.block is None:
+            self.open.block = self.open.region.add_block()
+        self.open.block.insert(op)
+        if successors:
+            op.successors = [self._successor(label, match) for label in split_list(successors)]
+        if not self.translated:
+            op.line, op.column = self._position(match.start("start"))
+        if regions:
+            self.outer.append(self.open)
+            self.open = _OpenRegion(op.add_region(), match)
+        else:
+            self._complete(op, match, match)
+
+    def next_region(self, match: re.Match[str]) -> None:
+        head = self._close_region(match)
+        self.open = _OpenRegion(self.open.region.op.add_region(), head)
+
+    def last_region(self, match: re.Match[str]) -> None:
+        head, op = self._close_region(match), self.open.region.op
+        self.open = self.outer.pop()
+        self._complete(op, head, match)
+
+    def block(self, match: re.Match[str], arguments: str) -> None:
+        label, offset = match["label"], match.start("start")
+        if self.open.head is None:
+            raise self.error(offset, f"block {label} is outside any region")
+        if label in self.open.labels and self.open.awaited.pop(label, None) is None:
+            raise self.error(offset, f"redefinition of block {label}")
+        block = self.open.block = self.open.labels.setdefault(label, Block(self.open.region))
+        self.open.region.blocks.append(block)
+        for item in split_list(arguments):
+            argument = _ARGUMENT.fullmatch(item)
+            if argument is None:
+                raise self.error(offset, "expected '%name: type' as a block argument")
+            value = block.add_argument(parse_type(self._intern(argument[2])))
+            self._define(argument[1], value, offset)
+            if self.translated and (position := _POSITION.fullmatch(argument[3] or "")):
+                self.parsed.argument_positions[value] = int(position[1]), int(position[2])
+
+    def location(self, match: re.Match[str], text: str) -> None:
+        self.latest.origin = text
+
+    def alias(self, match: re.Match[str], text: str) -> None:
+        if text.startswith("loc("):
+            self.parsed.locations[match["alias"]] = text[4:-1]
+        else:
+            self.aliases[match["alias"]] = self._intern(text)
+
+    def finish(self) -> Parsed:
+        if self.open.head is not None:
+            raise self.error(self.open.head.start("start"), "the file ends inside this op")
+        for name, (_, offset) in self.awaited.items():
+            raise self.error(offset, f"use of undefined value {name}")
+        self._check_labels()
+        only = self.parsed.root.body.first
+        if only is not None and only.next is None and only.name == "builtin.module":
+            only.detach()
+            self.parsed.root = only
+        return self.parsed
+
+    def _complete(self, op: Operation, head: re.Match[str], tail: re.Match[str]) -> None:
+        attributes, spelled, line = tail.group("attributes", "signature", "line")
+        signature = self.signatures.get(spelled)
+        if signature is None:
+            signature = self.signatures[spelled] = parse_type(self._intern(spelled))
+        if attributes:
+            op.attributes = self._intern(attributes)
+        if line and self.translated:
+            op.line, op.column = int(line), int(tail["column"])
+        else:
+            op.origin, self.latest = tail["location"] or "", op
+        if len(signature.inputs) != len(op.operands):
+            counts = f"{len(op.operands)} operands but {len(signature.inputs)} operand types"
+            raise self.error(head.start("start"), f"{op.name} has {counts}")
+        op.results = [Value(type, op, index) for index, type in enumerate(signature.results)]
+        listed = head["results"]
+        if listed is None:
+            return
+        if self.translated and len(op.results) == 1:
+            self._define(listed.rstrip(), op.results[0], 0)
+        else:
+            self._bind_results(op, listed, head.start("start"))
+
+    def _bind_results(self, op: Operation, listed: str, offset: int) -> None:
+        names: list[str] = []
+        for item in listed.split(","):
+            group = _RESULT_GROUP.fullmatch(item)
+            if group is None:
+                raise self.error(offset, "expected '%name' or '%name:count' before '='")
+            count = min(int(group[2] or 1), len(op.results) + 1)
+            names += [group[1]] if count == 1 else [f"{group[1]}#{i}" for i in range(count)]
+        if len(names) != len(op.results):
+            raise self.error(offset, f"{op.name} has {len(op.results)} results, not as many names")
+        for name, result in zip(names, op.results, strict=True):
+            self._define(name, result, offset)
+
+    def _define(self, name: str, value: Value, offset: int) -> None:
+        key = name.removesuffix("#0")
+        if key in self.values:
+            raise self.error(offset, f"redefinition of value {key}")
+        value.name = name
+        self.values[key] = value
+        self.open.names.append(key)
+        if self.awaited and key in self.awaited:
+            self.awaited.pop(key)[0].replace_uses(value)
+
+    def _use(self, name: str, offset: int) -> Value:
+        key = name.removesuffix("#0")
+        if key in self.values:
+            return self.values[key]
+        placeholder = Value(parse_type("none"), self.parsed.root, 0)
+        return self.awaited.setdefault(key, (placeholder, offset))[0]
+
+    def _successor(self, label: str, match: re.Match[str]) -> Block:
+        if label not in self.open.labels:
+            self.open.labels[label] = Block(self.open.region)
+            self.open.awaited[label] = match.start("start")
+        return self.open.labels[label]
+
+    def _check_labels(self) -> None:
+        for label, offset in self.open.awaited.items():
+            raise self.error(offset, f"branch to undefined block {label}")
+
+    def _close_region(self, match: re.Match[str]) -> re.Match[str]:
+        if self.open.head is None:
+            raise self.error(match.start("start"), "this '}' closes no region")
+        self._check_labels()
+        for name in self.open.names:
+            del self.values[name]
+        return self.open.head
+
+    def _intern(self, text: str | None) -> str:
+        """Return `text` with its aliases expanded, as one string object per spelling."""
+        found = self.interned.get(text)
+        if found is None:
+            found = text or ""
+            if self.aliases:
+                found = _ALIAS_USE.sub(lambda use: self.aliases.get(use[0], use[0]), found)
+            self.interned[text] = found
+        return found
+
+    def _position(self, offset: int) -> tuple[int, int]:
+        """Line and column of the name of the op at `offset`, where MLIR too puts its location."""
+        offset = self.text.index('"', offset)
+        self.line += self.text.count("\n", self.counted_to, offset)
+        self.counted_to = offset
+        return self.line, offset - self.text.rfind("\n", 0, offset)

@@ -1,0 +1,85 @@
+"""The ops of IREE's `stream` dialect in its async phase, where resources are values."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lastuse.ir.core import Operation, Value
+
+CLONE = "stream.async.clone"
+TRANSFER = "stream.async.transfer"
+SLICE = "stream.async.slice"
+CAST = "stream.async.cast"
+UPDATE = "stream.async.update"
+SUBVIEW = "stream.resource.subview"
+#: Ops whose region sees its resource operands as arguments, and yields the results.
+REGIONS = frozenset({"stream.async.execute", "stream.async.concurrent"})
+#: Ops with a list of ranged resource operands and `tied_operands`.
+DISPATCHES = frozenset({"stream.async.dispatch", "stream.async.call"})
+#: Ops that overwrite a range of operand 0 and give it back as result 0.
+WRITES = frozenset(
+    {
+        "stream.async.collective",
+        "stream.async.copy",
+        "stream.async.fill",
+        "stream.async.parameter.read",
+        "stream.async.store",
+        UPDATE,
+    }
+)
+
+
+class Binding(NamedTuple):
+    """A resource that a dispatch, call or region is given, and the bytes that it may touch."""
+
+    operand: int
+    size: Value
+    #: None for a region, which is given the whole resource.
+    offset: Value | None = None
+    end: Value | None = None
+
+
+def lifetime(resource: Value) -> str:
+    """One of `*` (not yet known), external, staging, transient, variable and constant."""
+    return resource.type.parameters[0]
+
+
+def first_argument(op: Operation) -> int:
+    """The index of the first operand that a dispatch, call or region hands on."""
+    return int(op.attr("operandSegmentSizes")[0]) if op.name == "stream.async.dispatch" else 0
+
+
+def bindings(op: Operation) -> Iterator[Binding]:
+    """The resource operands of a dispatch, call or region."""
+    groups = op.segments()[op.name == "stream.async.dispatch" :]
+    listed = enumerate(groups[0], first_argument(op))
+    indices = [index for index, value in listed if value.type.kind == "resource"]
+    columns = groups[1:2] if op.name in REGIONS else groups[1:4]
+    return (Binding(*row) for row in zip(indices, *columns, strict=False))
+
+
+def result_sizes(op: Operation) -> list[Value]:
+    """The size of each resource result of a dispatch, call or region."""
+    return op.segments()[2 if op.name in REGIONS else -1]
+
+
+def ties(op: Operation) -> dict[int, int]:
+    """For each result that an async op makes by overwriting an operand, that operand's index."""
+    if op.name in WRITES:
+        return {0: 0}
+    if op.name not in DISPATCHES and op.name not in REGIONS:
+        return {}
+    listed, first = op.attr("tied_operands", ()), first_argument(op)
+    return {result: first + operand for result, operand in enumerate(listed) if operand >= 0}
+
+
+def own_affinity(op: Operation) -> str | None:
+    """The text of the affinity that `op` itself states."""
+    return op.attr_text("affinity") or op.attr_text("stream.affinity")
+
+
+def inherited_affinity(op: Operation) -> str | None:
+    """Where `op` runs: its own affinity, or that of the nearest op around it that has one."""
+    for scope in (op, *op.ancestors()):
+        if found := own_affinity(scope) or scope.attr_text("stream.affinity.default"):
+            return found
+    return None

@@ -1,0 +1,58 @@
+"""Chooses passes and runs them in order."""
+
+from collections.abc import Sequence
+from importlib import import_module
+
+from lastuse.analysis.solver import Solver
+from lastuse.ir.dialects.func import EXECUTABLES
+from lastuse.ir.errors import LastuseError
+from lastuse.ir.module import Module
+
+PASSES = (
+    "cleanup",
+    "materialize-cow",
+    "elide-copies",
+    "bufferize",
+    "hoist",
+    "optimize-closures",
+    "form-streams",
+)
+
+_DEFAULTS = {
+    "stream": ("materialize-cow", "elide-copies"),
+    "flow": ("optimize-closures",),
+    "tensor": ("cleanup", "hoist", "bufferize"),
+    "memref": ("hoist",),
+}
+
+
+def program_level(module: Module) -> str:
+    """Which of stream, flow, tensor and memref IR the host code of `module` is."""
+    dialects: set[str] = set()
+    kinds: set[str] = set()
+    for op in module.root.walk(EXECUTABLES):
+        dialects.add(op.name.partition(".")[0])
+        kinds.update(value.type.kind for value in op.results)
+        if op.regions and op.name not in EXECUTABLES:
+            blocks = (block for region in op.regions for block in region.blocks)
+            kinds.update(value.type.kind for block in blocks for value in block.arguments)
+        if "resource" in kinds:
+            return "stream"
+    if "flow" in dialects:
+        return "flow"
+    return "tensor" if "tensor" in kinds else "memref"
+
+
+def check_passes(passes: Sequence[str]) -> None:
+    for name in passes:
+        if name not in PASSES:
+            raise LastuseError(f"unknown pass {name!r}; the passes are {', '.join(PASSES)}")
+
+
+def run_passes(module: Module, solver: Solver, passes: Sequence[str] | None = None) -> None:
+    """Rewrite `module` in place. Without `passes`, its level of IR chooses them."""
+    chosen = _DEFAULTS[program_level(module)] if passes is None else passes
+    check_passes(chosen)
+    with solver.timer.phase("rewrite"):
+        for name in chosen:
+            import_module(f"{__package__}.{name.replace('-', '_')}").run(module, solver)
