@@ -1,0 +1,166 @@
+"""Which ops may trap with the operands and types that they have. Each test errs towards yes."""
+
+from collections.abc import Callable, Sequence
+
+from lastuse.ir.affine import AffineMap, Binary, Expression, subexpressions
+from lastuse.ir.attributes import DYNAMIC, Elements
+from lastuse.ir.core import Operation, Value
+from lastuse.ir.dialects.arith import constant_integer
+from lastuse.ir.types import Type
+
+
+def divides_unsafely(expression: Expression) -> bool:
+    """Whether it divides by anything other than a positive constant."""
+    return any(
+        isinstance(part, Binary)
+        and part.operator not in ("+", "*")
+        and not (isinstance(part.right, int) and part.right > 0)
+        for part in subexpressions(expression)
+    )
+
+
+def structured_may_trap(op: Operation) -> bool:
+    """The verifier checks that the shapes of a `linalg` op agree only where they are static."""
+    types = [value.type for value in op.operands if value.type.is_shaped]
+    return len(types) > 1 and not all(type.is_static for type in types)
+
+
+def _divisor(op: Operation) -> int | None:
+    producer = op.operands[1].producer
+    if producer is not None and producer.name == "arith.constant":
+        value = producer.attr("value")
+        if isinstance(value, Elements) and value.is_splat and value.literal.isdigit():
+            return int(value.literal)
+    return constant_integer(op.operands[1])
+
+
+def _unsigned_division(op: Operation) -> bool:
+    return _divisor(op) in (None, 0)
+
+
+def _signed_division(op: Operation) -> bool:
+    """The least integer divided by -1 overflows."""
+    divisor, width = _divisor(op), op.result.type.element.width
+    return divisor is None or (divisor + 1) % (1 << width) in (0, 1)
+
+
+def _maps(*names: str) -> Callable[[Operation], bool]:
+    return lambda op: any(
+        divides_unsafely(result) for name in names for result in op.attr(name).results
+    )
+
+
+def _outside(type: Type, indices: Sequence[int | None]) -> bool:
+    return not type.ranked or not all(
+        index is not None and extent is not None and 0 <= index < extent
+        for index, extent in zip(indices, type.shape, strict=True)
+    )
+
+
+def _indexed(position: int) -> Callable[[Operation], bool]:
+    return lambda op: _outside(
+        op.operands[position].type, [constant_integer(v) for v in op.operands[position + 1 :]]
+    )
+
+
+def _affine_indexed(position: int) -> Callable[[Operation], bool]:
+    def test(op: Operation) -> bool:
+        map: AffineMap = op.attr("map")
+        operands = [constant_integer(value) for value in op.operands[position + 1 :]]
+        if None in operands or any(divides_unsafely(result) for result in map.results):
+            return True
+        return _outside(op.operands[position].type, map.apply(operands))
+
+    return test
+
+
+def _sliced(position: int) -> Callable[[Operation], bool]:
+    def test(op: Operation) -> bool:
+        columns = [op.attr(f"static_{name}") for name in ("offsets", "sizes", "strides")]
+        if any(DYNAMIC in column for column in columns):
+            return True
+        last = [start + (size - 1) * step for start, size, step in zip(*columns, strict=True)]
+        whole = op.operands[position].type
+        return _outside(whole, columns[0]) or _outside(whole, last)
+
+    return test
+
+
+def _transfer(position: int) -> Callable[[Operation], bool]:
+    def test(op: Operation) -> bool:
+        type = op.operands[position].type
+        vector = op.operands[0].type if position else op.result.type
+        first = [constant_integer(value) for value in op.segments()[position + 1]]
+        if _outside(type, first) or not op.attr("permutation_map").is_permutation:
+            return True
+        last = [index or 0 for index in first]
+        for result, extent in zip(op.attr("permutation_map").results, vector.shape, strict=False):
+            last[result.index] += (extent or 0) - 1
+        return "[" in vector.text or type.inner is not type.element or _outside(type, last)
+
+    return test
+
+
+def _dimension(op: Operation) -> bool:
+    index = constant_integer(op.operands[1])
+    return index is None or not 0 <= index < len(op.operands[0].type.shape)
+
+
+def _cast(op: Operation) -> bool:
+    """A cast asserts what the result's type says and the source's does not."""
+    source, result = op.operands[0].type, op.result.type
+    if not result.ranked:
+        return False
+    if not source.ranked or (source.parameters and source.parameters != result.parameters):
+        return True
+    pairs = zip(source.shape, result.shape, strict=True)
+    return any(new not in (None, old) for old, new in pairs)
+
+
+def _dynamic(op: Operation) -> bool:
+    values = (*op.operands, *op.results)
+    return not all(value.type.is_static for value in values)
+
+
+def _not_positive(values: Sequence[Value]) -> bool:
+    return any((constant_integer(value) or 0) <= 0 for value in values)
+
+
+def _has_operands_after(count: int) -> Callable[[Operation], bool]:
+    return lambda op: len(op.operands) > count
+
+
+_TESTS: dict[str, Callable[[Operation], bool]] = {
+    "arith.divui arith.ceildivui arith.remui index.divu index.ceildivu index.remu": (
+        _unsigned_division
+    ),
+    """arith.divsi arith.ceildivsi arith.floordivsi arith.remsi index.divs index.ceildivs
+    index.floordivs index.rems""": _signed_division,
+    "affine.apply affine.min affine.max": _maps("map"),
+    "affine.for": _maps("lowerBoundMap", "upperBoundMap"),
+    "affine.parallel": _maps("lowerBoundsMap", "upperBoundsMap"),
+    "affine.if": lambda op: any(divides_unsafely(e) for e, _ in op.attr("condition").constraints),
+    "affine.delinearize_index": _has_operands_after(1),
+    "affine.load": _affine_indexed(0),
+    "affine.store": _affine_indexed(1),
+    "memref.load tensor.extract": _indexed(0),
+    "memref.store tensor.insert": _indexed(1),
+    "memref.subview tensor.extract_slice": _sliced(0),
+    "tensor.insert_slice": _sliced(1),
+    "vector.transfer_read": _transfer(0),
+    "vector.transfer_write": _transfer(1),
+    "vector.extract": _has_operands_after(1),
+    "vector.insert": _has_operands_after(2),
+    "memref.dim tensor.dim": _dimension,
+    "memref.cast tensor.cast": _cast,
+    """bufferization.alloc_tensor memref.alloc memref.alloca memref.collapse_shape
+    memref.expand_shape tensor.concat tensor.empty tensor.expand_shape tensor.generate
+    tensor.splat""": _dynamic,
+    "tensor.pad": lambda op: len(op.operands) > 1 or _dynamic(op),
+    "scf.for": lambda op: _not_positive(op.operands[2:3]),
+    "scf.parallel": lambda op: _not_positive(op.segments()[2]),
+    # A region of several blocks may loop for ever.
+    "scf.execute_region": lambda op: len(op.regions[0].blocks) > 1,
+}
+
+TRAP_TESTS = {name: test for names, test in _TESTS.items() for name in names.split()}
