@@ -2,7 +2,7 @@
 
 `load` runs the steps in order, and caches the outcome, a `program.Rules`:
 
-    grammar -> includes -> components -> normalize -> checks -> to_clingo, to_souffle
+    grammar -> includes -> components -> normalize -> checks -> steps -> to_clingo, to_souffle
 
 `slicing` then picks the clauses that one request needs.
 """

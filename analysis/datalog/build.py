@@ -5,16 +5,14 @@ from pathlib import Path
 
 from lastuse.analysis.cache import key_of
 from lastuse.analysis.datalog import syntax as s
-from lastuse.analysis.datalog.checks import OnlySouffleError, check_rule, check_stratified
+from lastuse.analysis.datalog.checks import OnlySouffleError
 from lastuse.analysis.datalog.components import Scope, Scoped, flatten
 from lastuse.analysis.datalog.declarations import Declarations
 from lastuse.analysis.datalog.includes import compose
-from lastuse.analysis.datalog.normalize import NormalRule, all_literals, normalize, positive_atoms
 from lastuse.analysis.datalog.program import INSTANCE, PUBLIC_FILE, Clause, Excerpt, Relation, Rules
 from lastuse.analysis.datalog.sources import Sources
-from lastuse.analysis.datalog.to_clingo import to_clingo
-from lastuse.analysis.datalog.to_souffle import to_souffle
-from lastuse.ir.errors import LastuseError, Place
+from lastuse.analysis.datalog.translate import translate
+from lastuse.ir.errors import Place
 
 
 def build(sources: Sources, variant: str, user_rules: Sequence[Path]) -> Rules:
@@ -24,26 +22,15 @@ def build(sources: Sources, variant: str, user_rules: Sequence[Path]) -> Rules:
     declarations = Declarations(flat)
     relations = list(_relations(flat, declarations, sources))
     rules = [(each, scope) for each, scope in flat if isinstance(each, s.Rule)]
-
-    translator = _Translator(declarations)
-    foreign = list(_foreign_features(flat, declarations))
-    if not foreign:
-        for rule, scope in rules:
-            try:
-                translator.add(rule, scope)
-            except OnlySouffleError as error:
-                foreign.append(_excerpt(rule.place, str(error)))
-            except RecursionError:
-                raise LastuseError("the rule is nested too deeply", rule.place) from None
-
-    texts = [each.text for each in _as_written(statements)]
-    directives = [each.text for each, _ in flat if isinstance(each, s.Directive)]
-    digest = key_of(sources.own, sources.tried, texts, directives)
-    if foreign:
+    digest = key_of(sources.own, variant, sources.tried)
+    try:
+        _refuse_foreign_features(flat, declarations)
+        clauses, symbols = translate(rules, declarations, sources.own)
+    except OnlySouffleError as error:
+        foreign = _excerpt(error.place, error.feature)
         clauses = _untranslated(rules, declarations)
         return Rules(digest, relations, clauses, [], foreign, list(_as_written(statements)))
-    check_stratified(translator.clauses, sources.own)
-    return Rules(digest, relations, translator.clauses, list(translator.symbols), [], [])
+    return Rules(digest, relations, clauses, symbols, None, [])
 
 
 def _excerpt(place: Place, text: str) -> Excerpt:
@@ -77,7 +64,7 @@ def _relations(
         )
 
 
-def _foreign_features(flat: Sequence[Scoped], declarations: Declarations) -> Iterator[Excerpt]:
+def _refuse_foreign_features(flat: Sequence[Scoped], declarations: Declarations) -> None:
     for statement, scope in flat:
         features = [statement.foreign] if statement.foreign else []
         if isinstance(statement, s.Rule):
@@ -88,7 +75,8 @@ def _foreign_features(flat: Sequence[Scoped], declarations: Declarations) -> Ite
                 declarations.kind, declarations.column_types[scope.prefix + statement.names[0]]
             )
             features += (f"the type `{kind}`" for kind in kinds if kind in ("float", "unsigned"))
-        yield from (_excerpt(statement.place, feature) for feature in features)
+        if features:
+            raise OnlySouffleError(features[0], statement.place)
 
 
 def _as_written(statements: Iterable[s.Statement]) -> Iterator[Excerpt]:
@@ -117,35 +105,3 @@ def _untranslated(
             where = _excerpt(rule.place, rule.text)
             clauses.append(Clause(len(clauses), relation, *where, (), tuple(read)))
     return clauses
-
-
-class _Translator:
-    def __init__(self, declarations: Declarations) -> None:
-        self._declarations = declarations
-        self.clauses: list[Clause] = []
-        self.symbols: dict[str, int] = {}
-
-    def add(self, rule: s.Rule, scope: Scope) -> None:
-        def resolve(name: str) -> str:
-            return self._declarations.relation(name, scope, rule.place)
-
-        for head in rule.heads:
-            for normal in normalize(head, rule.body, resolve, rule.place):
-                check_rule(normal, self._declarations, scope, rule.place)
-                self.clauses.append(self._clause(normal, rule))
-
-    def _clause(self, normal: NormalRule, rule: s.Rule) -> Clause:
-        joined = positive_atoms(normal.body)
-        others = all_literals(each for each in normal.body if each not in joined)
-        return Clause(
-            len(self.clauses),
-            normal.head.relation,
-            *_excerpt(rule.place, rule.text),
-            joined=tuple(atom.relation for atom in joined),
-            consulted=tuple(each.relation for each in others if isinstance(each, s.Atom)),
-            is_renaming=len(joined) == len(normal.body) == 1
-            and joined[0].arguments == normal.head.arguments
-            and len(s.variables(normal.head)) == len(normal.head.arguments),
-            clingo=to_clingo(normal, len(self.clauses), self.symbols),
-            souffle=to_souffle(normal, self.symbols),
-        )

@@ -1,6 +1,6 @@
 """Checks normal rules: arity, types and stratification."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from lastuse.analysis.datalog import syntax as s
 from lastuse.analysis.datalog.components import Scope
@@ -10,21 +10,25 @@ from lastuse.analysis.datalog.normalize import (
     Assignment,
     NormalRule,
     all_literals,
+    positive_atoms,
     written_name,
 )
 from lastuse.analysis.datalog.program import Clause
-from lastuse.analysis.datalog.slicing import recursive_groups
 from lastuse.ir.errors import LastuseError, Place
 
-CLINGO_RANGE = range(-(2**31) + 1, 2**31)
+_CLINGO_RANGE = range(-(2**31) + 1, 2**31)
 
 
 class OnlySouffleError(Exception):
-    """A rule uses a feature, named by the message, that is outside the shared subset."""
+    """A statement uses a feature that is outside the subset that both engines run."""
+
+    def __init__(self, feature: str, place: Place) -> None:
+        super().__init__(feature, place)
+        self.feature, self.place = feature, place
 
 
 def check_rule(rule: NormalRule, declarations: Declarations, scope: Scope, place: Place) -> None:
-    """Raise if an atom has the wrong arity, or a value is both a number and a symbol."""
+    """Raise if an atom has the wrong arity, or a value has two types."""
     literals = [rule.head, *all_literals(rule.body)]
     kinds = _Kinds(place)
     numeric: list[tuple[s.Term, str]] = []
@@ -41,6 +45,7 @@ def check_rule(rule: NormalRule, declarations: Declarations, scope: Scope, place
                 kind = declarations.kind(declarations.type(type_name, scope, place))
                 kinds.require(s.Variable(result), kind, f"a cast to `{type_name}`")
                 kinds.casts.append((term, kind))
+                kinds.equate(term, term)
             case Assignment(result, s.Operation(operator, left, right)):
                 kinds.equate(left, right)
                 kinds.equate(left, s.Variable(result))
@@ -52,11 +57,29 @@ def check_rule(rule: NormalRule, declarations: Declarations, scope: Scope, place
                 kinds.require(s.Variable(result), "number", f"the result of `{function}`")
                 if target is not None:
                     kinds.require(target, "number", f"what `{function}` ranges over")
+    _check_domains(positive_atoms(literals), declarations, place)
+    for constant in kinds.constants():
+        if isinstance(constant, int) and constant not in _CLINGO_RANGE:
+            raise OnlySouffleError(f"the constant {constant}, which exceeds 32 bits", place)
     for term, feature in numeric:
         if kinds.of(term) == "symbol":
-            raise OnlySouffleError(feature)
+            raise OnlySouffleError(feature, place)
     if any(kinds.of(term) != kind for term, kind in kinds.casts):
-        raise OnlySouffleError("a cast between a number and a symbol")
+        raise OnlySouffleError("a cast between a number and a symbol", place)
+
+
+def _check_domains(atoms: Sequence[s.Atom], declarations: Declarations, place: Place) -> None:
+    """Raise if a variable stands in columns of unrelated types, such as `Op` and `Value`."""
+    seen: dict[str, dict[str, str]] = {}
+    for atom in atoms:
+        for argument, type_name, where in _columns(atom, declarations, place):
+            if isinstance(argument, s.Variable) and (name := written_name(argument.name)):
+                earlier = seen.setdefault(argument.name, {})
+                for other, elsewhere in earlier.items():
+                    if not declarations.overlap(type_name, other):
+                        message = f"{elsewhere} has type {other}, but {where} has type {type_name}"
+                        raise LastuseError(f"type mismatch for `{name}`: {message}", place)
+                earlier[type_name] = where
 
 
 def _columns(
@@ -84,6 +107,9 @@ class _Kinds:
     def of(self, term: s.Term) -> str:
         return self._known[self._root(term)][0]
 
+    def constants(self) -> list[int | str]:
+        return [term.value for term in self._known if isinstance(term, s.Constant)]
+
     def require(self, term: s.Term, kind: str, where: str) -> None:
         if isinstance(term, s.Wildcard):
             return
@@ -110,13 +136,14 @@ class _Kinds:
         return term
 
 
-def check_stratified(clauses: Sequence[Clause], is_own: Mapping[str, object]) -> None:
+def check_stratified(
+    clauses: Sequence[Clause], group: Mapping[str, str], own_files: Container[str]
+) -> None:
     """Raise if a relation depends on itself through negation or an aggregate.
 
-    The error is placed in a file that is not in `is_own`, if one takes part in the cycle.
+    The error is placed in a file of the user, if one takes part in the cycle.
     """
-    group = recursive_groups(clauses)
-    for clause in sorted(clauses, key=lambda clause: clause.file in is_own):
+    for clause in sorted(clauses, key=lambda clause: clause.file in own_files):
         for relation in clause.consulted:
             if group[relation] == group[clause.relation]:
                 cycle = [
@@ -125,7 +152,7 @@ def check_stratified(clauses: Sequence[Clause], is_own: Mapping[str, object]) ->
                     if group[each.relation] == group[relation]
                     and any(group[read] == group[relation] for read in each.joined + each.consulted)
                 ]
-                blamed = min([clause, *cycle], key=lambda each: each.file in is_own)
+                blamed = min([clause, *cycle], key=lambda each: each.file in own_files)
                 message = (
                     f"the rules cannot be stratified: `{clause.relation}` negates or aggregates "
                     f"`{relation}` at {clause.file}:{clause.line}, which depends on it in turn"

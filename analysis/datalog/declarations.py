@@ -59,6 +59,26 @@ class Declarations:
             self._kinds[type_name] = kinds.pop()
         return self._kinds[type_name]
 
+    def overlap(self, left: str, right: str) -> bool:
+        """Whether some value can have both types."""
+        return any(
+            member in self._supertypes(other)
+            for one, another in ((left, right), (right, left))
+            for member in self._members(one)
+            for other in self._members(another)
+        )
+
+    def _members(self, type_name: str) -> list[str]:
+        """Return the types that make up `type_name`, with unions and aliases spelled out."""
+        entry = self._types[type_name]
+        if entry is None or entry[0].is_subtype:
+            return [type_name]
+        return [member for base in self._bases(type_name) for member in self._members(base)]
+
+    def _supertypes(self, member: str) -> list[str]:
+        bases = (each for base in self._bases(member) for each in self._members(base))
+        return [member, *(each for base in bases for each in self._supertypes(base))]
+
     def _bases(self, type_name: str) -> list[str]:
         entry = self._types[type_name]
         if entry is None:

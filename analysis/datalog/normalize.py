@@ -7,6 +7,7 @@ gives its value to a variable. No two scopes share the name of a local variable.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, product
@@ -43,6 +44,7 @@ Literal = s.Atom | s.Comparison | Assignment | Aggregation
 class NormalRule:
     head: s.Atom
     body: tuple[Literal, ...]
+    place: Place
 
 
 def written_name(variable: str) -> str:
@@ -123,6 +125,26 @@ def _alternatives(formula: s.Formula, place: Place) -> list[list[s.Formula]]:
     return alternatives
 
 
+def _with_wildcards(head: s.Atom, body: Sequence[Literal]) -> tuple[Literal, ...]:
+    """Replace variables that occur once, so that an atom which binds nothing else is a test."""
+    uses: Counter[s.Term] = Counter(head.arguments)
+    for each in body:
+        names = map(s.Variable, literal_variables(each))
+        uses.update(each.arguments if isinstance(each, s.Atom) else names)
+
+    def simplest(term: s.Term) -> s.Term:
+        return s.Wildcard() if isinstance(term, s.Variable) and uses[term] == 1 else term
+
+    simplified = (
+        replace(each, arguments=tuple(map(simplest, each.arguments)))
+        if isinstance(each, s.Atom)
+        else each
+        for each in body
+    )
+    # Soufflé drops a repeated literal, which would upset a plan that counts it.
+    return tuple(dict.fromkeys(simplified))
+
+
 @dataclass
 class _Body:
     """A body being built. `names` maps the variables that it mentions to their unique names."""
@@ -146,7 +168,7 @@ class _Normalizer:
         head = self._atom(head, body)
         self._add_aggregates(body, set())
         self._check_grounded(body.literals, s.variables(head), set())
-        return NormalRule(head, tuple(body.literals))
+        return NormalRule(head, _with_wildcards(head, body.literals), self._place)
 
     def _fresh(self, name: str = "") -> str:
         return f"{name}#{next(self._counter)}"

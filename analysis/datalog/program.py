@@ -11,6 +11,10 @@ from lastuse.ir.errors import LastuseError
 
 INSTANCE = "analysis"
 PUBLIC_FILE = "rules/public.dl"
+# Starts the name of a relation that holds a partial result of one clause.
+STEP_PREFIX = "#"
+# On clingo, this predicate holds the id of each clause whose arithmetic left 32 bits.
+OVERFLOW = "wrapped"
 
 Row = tuple[int | str, ...]
 Facts = Mapping[str, Sequence[Row]]
@@ -45,10 +49,10 @@ class Clause(NamedTuple):
     joined: tuple[str, ...]  # the relations of its positive atoms, in written order
     consulted: tuple[str, ...]  # the relations that it negates or aggregates
     is_renaming: bool = False  # it copies its one atom, column for column
-    # For the engines, with each relation as `full.name` and each symbol as its number.
+    # For the engines: a step on each line, relations as `full.name`, symbols as their numbers.
     clingo: str = ""
     souffle: str = ""
-    orders: tuple[tuple[int, ...], ...] = ()  # how to join the atoms, starting from each
+    provenance: str = ""  # for Soufflé in one step, without the final dot
 
 
 class Excerpt(NamedTuple):
@@ -69,7 +73,7 @@ class Rules:
         relations: Iterable[Relation],
         clauses: Iterable[Clause],
         symbols: Sequence[str],
-        foreign: Sequence[Excerpt],
+        foreign: Excerpt | None,
         statements: Sequence[Excerpt],
     ) -> None:
         self.digest = digest
@@ -78,7 +82,7 @@ class Rules:
         self.all_clauses = list(clauses)
         # The string constants of the rules, in the order of their numbers.
         self.symbols = symbols
-        # Features that only Soufflé has. If there are any, it runs `statements` as written.
+        # The first feature that only Soufflé has. If there is one, it runs `statements` as written.
         self.foreign = foreign
         self.statements = statements
         self._clauses: dict[str, list[Clause]] = {name: [] for name in self.by_full_name}
@@ -116,7 +120,7 @@ class Rules:
         return frozenset(relation.name for relation in relations if relation.is_input)
 
     def without(self, clause: Clause) -> Rules:
-        """Return these rules less one clause. With foreign features, its whole rule goes."""
+        """Return these rules less one clause. With a foreign feature, its whole rule goes."""
         place = (clause.file, clause.line, clause.column)
         return Rules(
             key_of(self.digest, clause.id),
@@ -129,17 +133,18 @@ class Rules:
 
     def to_data(self) -> list[Any]:
         """Return the rules as values that `marshal` can store."""
-        tables = (self.relations.values(), self.all_clauses, self.foreign, self.statements)
-        return [self.digest, list(self.symbols), *([tuple(row) for row in each] for each in tables)]
+        tables = (self.relations.values(), self.all_clauses, self.statements)
+        rows = ([tuple(row) for row in table] for table in tables)
+        return [self.digest, list(self.symbols), tuple(self.foreign or ()), *rows]
 
     @staticmethod
     def from_data(data: Sequence[Any]) -> Rules:
-        digest, symbols, relations, clauses, foreign, statements = data
+        digest, symbols, foreign, relations, clauses, statements = data
         return Rules(
             digest,
             map(Relation._make, relations),
             map(Clause._make, clauses),
             symbols,
-            list(map(Excerpt._make, foreign)),
+            Excerpt(*foreign) if foreign else None,
             list(map(Excerpt._make, statements)),
         )

@@ -1,12 +1,11 @@
 """Picks the clauses that one request needs, and names its relations for the engines."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from lastuse.analysis.datalog.program import Clause, Relation, Rules
+from lastuse.analysis.datalog.program import STEP_PREFIX, Clause, Relation, Rules
 
 
 class Slice(NamedTuple):
@@ -18,9 +17,9 @@ class Slice(NamedTuple):
     identifiers: dict[str, str]  # a renamed relation has the identifier of the original
     relations: dict[str, Relation]  # by identifier
 
-    def fill(self, text: str) -> str:
-        """Put identifiers in the place of the relation names in the text of clauses."""
-        return re.sub(r"`([^`]+)`", lambda name: self.identifiers[name[1]], text)
+    def identifier(self, name: str) -> str:
+        """Return what an engine calls a relation or a step."""
+        return self.identifiers.get(name) or name.replace(STEP_PREFIX, "s")
 
 
 @lru_cache(maxsize=256)
@@ -84,15 +83,18 @@ def _live_clauses(clauses: Sequence[Clause], filled: Iterable[str]) -> dict[str,
     return live
 
 
-def recursive_groups(clauses: Iterable[Clause]) -> dict[str, str]:
-    """Map each relation to a name that it shares with just those it is mutually recursive with."""
+def recursive_groups(rules: Iterable[tuple[str, Sequence[str]]]) -> dict[str, str]:
+    """Map each relation to a name that it shares with just those it is mutually recursive with.
+
+    A rule is given as the relation of its head and those of its body.
+    """
     # Kosaraju's algorithm. SciPy has it, but takes longer to import than a small run takes.
     reads: dict[str, list[str]] = defaultdict(list)
     read_by: dict[str, list[str]] = defaultdict(list)
-    for clause in clauses:
-        reads[clause.relation] += clause.joined + clause.consulted
-        for relation in clause.joined + clause.consulted:
-            read_by[relation].append(clause.relation)
+    for head, body in rules:
+        reads[head] += body
+        for relation in body:
+            read_by[relation].append(head)
 
     finished: list[str] = []
     seen: set[str] = set()

@@ -1,7 +1,6 @@
 """How terms and atoms are written, which is the same for both engines."""
 
 from lastuse.analysis.datalog import syntax as s
-from lastuse.analysis.datalog.checks import CLINGO_RANGE, OnlySouffleError
 
 
 class Spelling:
@@ -17,8 +16,10 @@ class Spelling:
     def variable(self, name: str) -> str:
         return self._variables.setdefault(name, f"V{len(self._variables)}")
 
-    def fresh(self) -> str:
-        return self.variable(f"##{len(self._variables)}")
+    def new_variable(self) -> s.Variable:
+        name = f"##{len(self._variables)}"
+        self.variable(name)
+        return s.Variable(name)
 
     def term(self, term: s.Term) -> str:
         match term:
@@ -27,8 +28,6 @@ class Spelling:
             case s.Constant(str(symbol)):
                 return str(self._symbols.setdefault(symbol, len(self._symbols)))
             case s.Constant(number):
-                if number not in CLINGO_RANGE:
-                    raise OnlySouffleError(f"the constant {number}, which exceeds 32 bits")
                 return str(number)
         return "_"
 

@@ -1,14 +1,19 @@
 """Solves on clingo, whose grounder alone evaluates a stratified program."""
 
 import re
+from functools import lru_cache
 
 import clingo
 
-from lastuse.analysis.datalog.program import Facts, Row, Rules
+from lastuse.analysis.datalog.program import OVERFLOW, Facts, Row, Rules
 from lastuse.analysis.datalog.slicing import make_slice
 from lastuse.analysis.engines.tables import Codec, filled_inputs, width
 from lastuse.ir.errors import LastuseError, Place
 from lastuse.ir.timing import Timer
+
+_ADVICE = "install Soufflé and use --engine souffle"
+# The start of an atom in a clause's text: its relation, and its gate if it has one.
+_ATOM = re.compile(r"`([^`@]+)(?:@(\w+))?`\(")
 
 
 def solve(
@@ -16,29 +21,52 @@ def solve(
 ) -> dict[str, list[Row]]:
     """Return the rows of `outputs` by full name."""
     if rules.foreign:
-        file, line, column, feature = rules.foreign[0]
-        message = f"clingo cannot run {feature}; install Soufflé and use --engine souffle"
-        raise LastuseError(message, Place(file, line, column))
+        message = f"clingo cannot run {rules.foreign.text}; {_ADVICE}"
+        raise LastuseError(message, Place(*rules.foreign[:3]))
 
     with timer.phase("solve"):
-        part = make_slice(rules, outputs, filled_inputs(rules, facts))
+        filled = filled_inputs(rules, facts)
+        part = make_slice(rules, outputs, filled)
+        program, starts = _program(rules, outputs, filled)
         codec = Codec(rules)
         control = clingo.Control(["--warn=none"])
         for relation in part.inputs:
-            fact = f"{part.identifiers[relation.full_name]}({','.join(['%d'] * width(relation))})."
+            fact = f"{starts[relation.full_name]}{','.join(['%d'] * width(relation))})."
             control.add(codec.text(relation, facts[relation.name], fact, bits=32))
-        shown = [f"#show `{each.full_name}`/{width(each)}." for each in part.outputs]
-        control.add(
-            part.fill("\n".join([*(each.clingo for each in part.clauses), "#show.", *shown]))
-        )
+        control.add(program)
         control.ground([("base", [])])
 
     with timer.phase("read rows"):
         with control.solve(yield_=True) as models:
-            model = str(next(iter(models)))
+            # One tuple prints five times as fast as its symbols do one by one.
+            model = str(clingo.Tuple_(next(iter(models)).symbols(shown=True)))
+        if wrapped := re.search(rf"{OVERFLOW}\((\d+)", model):
+            clause = next(each for each in part.clauses if each.id == int(wrapped[1]))
+            message = f"the arithmetic of this rule exceeds clingo's 32 bits; {_ADVICE}"
+            raise LastuseError(message, Place(clause.file, clause.line, clause.column))
         rows = {}
         for relation in part.outputs:
-            identifier = part.identifiers[relation.full_name]
-            found = re.findall(rf"{identifier}\(([^)]*)", model)
-            rows[identifier] = codec.decode(relation, ",".join(found).split(",") if found else [])
+            found = re.findall(f"{re.escape(starts[relation.full_name])}([^)]*)", model)
+            cells = ",".join(found).split(",") if found else []
+            rows[part.identifiers[relation.full_name]] = codec.decode(relation, cells)
         return {name: rows.get(part.identifiers[name], []) for name in outputs}
+
+
+@lru_cache(maxsize=256)
+def _program(
+    rules: Rules, outputs: tuple[str, ...], filled: frozenset[str]
+) -> tuple[str, dict[str, str]]:
+    """Return the text of a slice, and how the rows of each of its relations start."""
+    part = make_slice(rules, outputs, filled)
+    text = "\n".join(clause.clingo for clause in part.clauses)
+    gated = {part.identifier(name) for name, gate in _ATOM.findall(text) if gate}
+
+    def start(name: str, gate: str | None = None) -> str:
+        identifier = part.identifier(name)
+        return f"{identifier}({gate or 0}," if identifier in gated else f"{identifier}("
+
+    lines = [_ATOM.sub(lambda atom: start(atom[1], atom[2]), text), f"#show {OVERFLOW}/1."]
+    for relation in part.outputs:
+        identifier = part.identifiers[relation.full_name]
+        lines.append(f"#show {identifier}/{width(relation) + (identifier in gated)}.")
+    return "\n".join(lines), {name: start(name) for name in part.identifiers}

@@ -1,41 +1,67 @@
-"""Solves on Soufflé, from the flattened slice of the rules."""
+"""Solves on Soufflé, interpreted or compiled."""
+
+from collections.abc import Sequence
+from pathlib import Path
 
 from lastuse.analysis.datalog.program import Facts, Row, Rules
-from lastuse.analysis.datalog.slicing import Slice, make_slice
-from lastuse.analysis.engines.souffle_process import executable, run, workspace
-from lastuse.analysis.engines.tables import Codec, filled_inputs, width
+from lastuse.analysis.datalog.slicing import make_slice
+from lastuse.analysis.engines import souffle_slice
+from lastuse.analysis.engines.souffle_process import SouffleError, installed, run, workspace
+from lastuse.analysis.engines.tables import Codec, filled_inputs
 from lastuse.ir.timing import Timer
-
-
-def program_text(part: Slice) -> str:
-    lines = []
-    for identifier, relation in part.relations.items():
-        columns = ", ".join(f"c{index}: number" for index in range(width(relation)))
-        lines.append(f".decl {identifier}({columns})")
-    lines += (f".input `{relation.full_name}`" for relation in part.inputs)
-    lines += (f".output `{relation.full_name}`" for relation in part.outputs)
-    lines += (f"{clause.souffle}." for clause in part.clauses)
-    return part.fill("\n".join(lines) + "\n")
 
 
 def solve(
     rules: Rules, facts: Facts, outputs: tuple[str, ...], timer: Timer, compiled: bool
 ) -> dict[str, list[Row]]:
     """Return the rows of `outputs` by full name."""
-    part = make_slice(rules, outputs, filled_inputs(rules, facts))
+    with timer.phase("solve"), workspace() as folder:
+        method = _solve_verbatim if rules.foreign else _solve_slice
+        return method(rules, facts, outputs, timer, compiled, folder)
+
+
+def _solve_slice(
+    rules: Rules, facts: Facts, outputs: tuple[str, ...], timer: Timer, compiled: bool, folder: Path
+) -> dict[str, list[Row]]:
+    filled = filled_inputs(rules, facts)
+    if compiled:
+        # One executable serves all facts.
+        filled = frozenset(each.full_name for each in rules.relations.values() if each.is_input)
+    part = make_slice(rules, outputs, filled)
+    if not part.outputs:
+        return {}
     codec = Codec(rules)
-    with workspace() as folder:
-        with timer.phase("solve"):
-            for relation in part.inputs:
-                line = "\t".join(["%d"] * width(relation)) + "\n"
-                text = codec.text(relation, facts[relation.name], line, bits=64)
-                (folder / f"{part.identifiers[relation.full_name]}.facts").write_text(text)
-            (folder / "rules.dl").write_text(program_text(part))
-            run([executable(), "--no-preprocessor", "rules.dl"], folder)
-        with timer.phase("read rows"):
-            rows = {}
-            for relation in part.outputs:
-                identifier = part.identifiers[relation.full_name]
-                cells = (folder / f"{identifier}.csv").read_text().split()
-                rows[identifier] = codec.decode(relation, cells)
-    return {name: rows.get(part.identifiers[name], []) for name in outputs}
+    souffle_slice.write_inputs(part, facts, codec, folder, installed().bits)
+    program = souffle_slice.program_text(part, (clause.souffle for clause in part.clauses))
+    _evaluate(program, souffle_slice.OPTIONS, compiled, folder)
+    with timer.phase("read rows"):
+        rows = {}
+        for relation in part.outputs:
+            identifier = part.identifiers[relation.full_name]
+            cells = (folder / f"{identifier}.csv").read_text().split()
+            rows[identifier] = codec.decode(relation, cells)
+        return {name: rows.get(part.identifiers[name], []) for name in outputs}
+
+
+def _solve_verbatim(
+    rules: Rules, facts: Facts, outputs: tuple[str, ...], timer: Timer, compiled: bool, folder: Path
+) -> dict[str, list[Row]]:
+    from lastuse.analysis.engines import souffle_verbatim as verbatim
+
+    verbatim.write_inputs(rules, facts, folder)
+    try:
+        _evaluate(verbatim.program_text(rules, outputs), verbatim.OPTIONS, compiled, folder)
+    except SouffleError as error:
+        raise verbatim.placed(error, rules) from None
+    with timer.phase("read rows"):
+        return {name: verbatim.read_rows(rules.by_full_name[name], folder) for name in outputs}
+
+
+def _evaluate(program: str, options: Sequence[str], compiled: bool, folder: Path) -> None:
+    if compiled:
+        from lastuse.analysis.engines.souffle_compiled import compile_into
+
+        run([str(compile_into(folder, program, options))], folder)
+    else:
+        (folder / souffle_slice.PROGRAM_FILE).write_text(program, encoding="utf-8")
+        run([installed().path, *options, souffle_slice.PROGRAM_FILE], folder)

@@ -46,10 +46,10 @@ def _describe(path: str) -> Installation:
 
 
 @contextmanager
-def workspace() -> Iterator[Path]:
+def workspace(parent: str | None = None) -> Iterator[Path]:
     """Yield a private folder that is removed afterwards."""
     try:
-        with TemporaryDirectory(prefix="lastuse-") as folder:
+        with TemporaryDirectory(prefix="lastuse-", dir=parent) as folder:
             yield Path(folder)
     except OSError as error:
         raise LastuseError(f"cannot run Soufflé: {error}") from None

@@ -61,6 +61,9 @@ class Codec:
             )
         return line * len(rows) % tuple(cells)
 
+    def cell(self, kind: str, printed: str) -> int | str:
+        return list(self._numbers)[int(printed)] if kind == "symbol" else int(printed)
+
     def decode(self, relation: Relation, cells: Sequence[str]) -> list[Row]:
         """Return the sorted rows whose cells an engine printed."""
         if not relation.kinds:

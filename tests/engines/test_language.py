@@ -42,8 +42,20 @@ CASES = {
         [(1, 3), (2, 1), (3, 0), (7, 0)],
     ),
     "sum ranges over wildcards": ("out(0, n) :- n = sum b : cell(1, b, _).", [(0, 3)]),
-    "sum of a join": ("out(0, n) :- n = sum b : { cell(a, b, _), edge(a, _) }.", [(0, 9)]),
-    "sum of an expression": ("out(x, sum b * 2 + x : cell(x, b, _)) :- start(x).", [(1, 9)]),
+    "sum of a join ignores wildcards": ("out(0, sum b : { cell(a, b, _), edge(a, _) }).", [(0, 1)]),
+    "sum of a join": ("out(0, sum b : { cell(a, b, c), edge(a, t) }).", [(0, 9)]),
+    "count of a join": ("out(x, count : { edge(x, y), edge(y, _) }) :- edge(x, _).", [(1, 1), (2, 1), (3, 0), (7, 1)]),
+    "sum of an expression": ("out(k, sum b * 2 + c : cell(k, b, c)) :- start(k).", [(1, 11)]),
+    "target hides an outer variable": ("out(b, m) :- start(b), m = max b : cell(_, b, _).", [(1, 5)]),
+    "joined aggregate in recursion": (
+        "out(7, 0). out(y, 0) :- out(x, _), y = max t : { edge(x, t), edge(t, _) }.",
+        [(1, 0), (2, 0), (3, 0), (7, 0)],
+    ),
+    "three recursive atoms": (
+        "out(x, y) :- edge(x, y). out(a, d) :- edge(a, b), out(a, b), out(b, c), c != 5, edge(c, _), out(c, d), !start(a).",
+        [(1, 2), (1, 5), (2, 3), (3, 4), (7, 1), (7, 3)],
+    ),
+    "cross product": ("out(x, y) :- start(x), label(y, _), edge(_, y), !edge(y, x).", [(1, 3), (1, 5)]),
     "max has no row without rows": (
         "out(x, m) :- edge(x, _), m = max b : { cell(x, b, _) }.",
         [(1, 5), (2, 3)],
@@ -67,7 +79,7 @@ CASES = {
     ),
     "nested aggregate": (
         "out(0, n) :- n = count : { edge(x, _), x < max a : cell(a, _, _) }.",
-        [(0, 4)],
+        [(0, 3)],
     ),
     "aggregate in recursion": (
         "out(7, 0). out(y, n + 1) :- out(x, n), y = min t : edge(x, t).",
