@@ -117,8 +117,7 @@ name = pp.Regex(_WORD).set_name("a name")
 qualified_name = pp.Regex(rf"{_WORD}(?:\.{_WORD})*").set_name("a name")
 string = pp.Regex(r'"(?:\\.|[^"\\])*"').set_name("a string").set_parse_action(_unquote)
 
-term = pp.Forward().set_name("a term")
-body = pp.Forward().set_name("an atom or a comparison")
+term, body, _operand, _literal = pp.Forward(), pp.Forward(), pp.Forward(), pp.Forward()
 _arguments = mark("(") - maybe_listed(term) + mark(")")
 atom = (qualified_name + _arguments).set_parse_action(lambda t: s.Atom(t[0], tuple(t[1])))
 
@@ -157,7 +156,6 @@ _primary = pp.MatchFirst(
         mark("$").set_parse_action(lambda: s.Foreign("the counter `$`")),
     ]
 ).set_name("a term")
-_operand = pp.Forward().set_name("a term")
 _operand <<= (
     (_primary + pp.Opt("^" - _operand)).set_parse_action(
         lambda t: t[0] if len(t) == 1 else _apply("^", t[0], t[2])
@@ -169,7 +167,6 @@ term <<= (_operand + pp.ZeroOrMore(_operator - _operand)).set_parse_action(
     lambda t: _infix(list(t))
 )
 
-_literal = pp.Forward().set_name("an atom or a comparison")
 _literal <<= pp.MatchFirst(
     [
         atom,

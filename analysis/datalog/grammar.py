@@ -26,6 +26,7 @@ from lastuse.analysis.datalog.expressions import (
 from lastuse.ir.errors import LastuseError, Place
 
 _STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\])*"|//[^\n]*|/\*[\s\S]*?\*/|@!?\[[^\]]*\]')
+_TRUE = s.Conjunction(())
 _FOREIGN_TAGS = {"eqrel", "choice-domain", "input", "output", "printsize"}
 
 
@@ -118,8 +119,8 @@ _integer = pp.Word(pp.nums)
 _parameters = _parenthesized(name - mark("=") + (string | pp.Word(pp.identbodychars)))
 _plan = pp.Suppress(pp.Opt(_dot("plan") - listed(_integer + mark(":") + _parenthesized(_integer))))
 # A rule's final dot is not the one that starts the next directive.
-_end = pp.Regex(r"\.(?!(?:decl|input|output|type|comp|init|override|include)\s)")
-_end = _end.set_name("',' or '.'").suppress()
+_final_dot = pp.Regex(r"\.(?!(?:decl|input|output|type|comp|init|override|include)\s)")
+_end = _final_dot.set_name("',' or '.'").suppress()
 _record = mark("[") - maybe_listed(_column) + mark("]")
 _branches = listed(name + mark("{") - maybe_listed(_column) + mark("}"), "|")
 _component_type = (
@@ -137,7 +138,7 @@ _any_statement = pp.MatchFirst(
             )
             - (mark(":-") - body + _end + _plan | _end).set_name("':-' or '.'"),
             s.Rule,
-            lambda heads, foreign, formula=s.Conjunction(()): (foreign, tuple(heads), formula),
+            lambda heads, foreign, formula=_TRUE: (foreign, tuple(heads), formula),
         ),
         (_dot("decl") - listed(name) + _parenthesized(_column) + _tags + _here).set_parse_action(
             _declaration

@@ -32,6 +32,7 @@ _NEEDLESS_TRANSFORMERS = (
     "ResolveAnonymousRecordAliases",
     "SemanticChecker",
     "SimplifyConstantBinaryConstraintsTransformer",
+    "SubsumptionQualifierTransformer",
 )
 _DISABLE = f"--disable-transformers={','.join(_NEEDLESS_TRANSFORMERS)}"
 OPTIONS = ("--no-preprocessor", f"{_DISABLE},NameUnnamedVariablesTransformer")
@@ -49,7 +50,8 @@ def program_text(part: Slice, rules: Iterable[str]) -> str:
         for identifier, count in widths.items()
     ]
     lines += (f".input {part.identifier(relation.full_name)}" for relation in part.inputs)
-    lines += (f".output {part.identifier(relation.full_name)}" for relation in part.outputs)
+    outputs = (part.identifier(relation.full_name) for relation in part.outputs)
+    lines += (f".output {identifier} .printsize {identifier}" for identifier in outputs)
     lines += _with_plans(re.sub("`([^`]+)`", lambda name: part.identifier(name[1]), text))
     return "\n".join(lines) + "\n"
 

@@ -18,7 +18,7 @@ def program_text(rules: Rules, outputs: Iterable[str]) -> str:
     """Return the program, with each statement on lines of its own and in its own column."""
     lines = [" " * (each.column - 1) + each.text for each in rules.statements]
     lines += (f".input {relation.full_name}(rfc4180=true)" for relation in _inputs(rules))
-    lines += (f".output {name}(rfc4180=true)" for name in outputs)
+    lines += (f".output {name}(rfc4180=true) .printsize {name}" for name in outputs)
     return "\n".join(lines) + "\n"
 
 
@@ -47,7 +47,8 @@ def read_rows(relation: Relation, folder: Path) -> list[Row]:
     for index, kind in enumerate(relation.kinds):
         column = cells[index :: len(relation.kinds)]
         columns.append(list(map(int, column)) if kind in ("number", "unsigned") else column)
-    return sorted(zip(*columns, strict=True))
+    # The caller counts the rows, so a file that ends early need not fail here.
+    return sorted(zip(*columns, strict=False))
 
 
 def placed(error: SouffleError, rules: Rules) -> LastuseError:

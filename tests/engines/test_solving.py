@@ -10,7 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from lastuse.analysis.engines import engine_versions, solve, souffle_compiled, write_facts
+from lastuse.analysis.engines import (
+    engine_versions,
+    solve,
+    souffle_compiled,
+    souffle_engine,
+    write_facts,
+)
+from lastuse.ir.errors import LastuseError
 from tests.engines.conftest import GRAPH, needs_souffle
 
 SYMBOLS = [
@@ -103,6 +110,22 @@ def test_joins_stay_sparse(idiom, load, engine):
     }
     rows = solve(load(f".decl out(x: number) {ONE_BLOCK[idiom]}"), facts, ["out"], engine)
     assert rows["out"] == [(v + 1,) for v in range(SIZE)]
+
+
+@needs_souffle
+@pytest.mark.parametrize("mine", ["", ".decl f(x: float)"])
+def test_output_that_ends_early_is_an_error(mine, load, monkeypatch):
+    run = souffle_engine.run
+
+    def run_on_a_full_disk(command, folder):
+        printed = run(command, folder)
+        [output] = folder.glob("*.csv")
+        output.write_bytes(output.read_bytes()[:-1])
+        return printed
+
+    monkeypatch.setattr(souffle_engine, "run", run_on_a_full_disk)
+    with pytest.raises(LastuseError, match="wrote 2 of the 3 rows"):
+        solve(load(mine), GRAPH, ["reached"], "souffle")
 
 
 @needs_souffle
