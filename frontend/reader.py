@@ -19,7 +19,12 @@ _INVALID = re.compile(
 
 
 def read_module(
-    data: bytes, name: str, syntax_tool: str | None = None, timer: Timer | None = None
+    data: bytes,
+    name: str,
+    syntax_tool: str | None = None,
+    timer: Timer | None = None,
+    *,
+    first_line: int = 1,
 ) -> Module:
     """Read custom syntax, generic syntax or bytecode. `name` is the file to name in messages.
 
@@ -29,7 +34,7 @@ def read_module(
     translator = choose_translator(syntax_tool)
     with timer.phase("parse"):
         try:
-            return _read(data, name, translator, timer)
+            return _read(b"\n" * (first_line - 1) + data, name, translator, timer)
         except Rejected as rejection:
             raise rejection.in_file(name) from None
 

@@ -1,0 +1,101 @@
+"""Arrays in and out: `.npz` files and JSON."""
+
+import io
+import math
+import os
+import zipfile
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lastuse.frontend import files
+from lastuse.frontend.files import PathName
+from lastuse.ir.core import Operation
+from lastuse.ir.dialects.func import function_name
+from lastuse.ir.errors import LastuseError, Place
+
+Array = NDArray[Any]
+#: An `.npz` file, a mapping with the keys `arg0`, `arg1`, ..., or the arguments in order.
+Inputs = PathName | Mapping[str, ArrayLike] | Sequence[ArrayLike]
+
+_ZIP_MAGIC = b"PK"
+_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, MemoryError)
+
+
+def load_inputs(inputs: Inputs, entry: Operation, max_bytes: int) -> list[Array]:
+    """Return one array for each argument of `entry`. Nothing is ever unpickled."""
+    place = None
+    named: Mapping[str, ArrayLike]
+    if isinstance(inputs, str | os.PathLike):
+        place = Place(files.input_name(inputs))
+        named = _read_npz(files.read_file(inputs, max_bytes), place, max_bytes)
+    elif isinstance(inputs, Mapping):
+        named = inputs
+    else:
+        named = {f"arg{index}": array for index, array in enumerate(inputs)}
+    keys = [f"arg{index}" for index in range(len(entry.body.arguments))]
+    if set(named) != set(keys):
+        raise LastuseError(_wrong_keys(function_name(entry), keys, list(named)), place)
+    arrays = [np.asarray(named[key]) for key in keys]
+    for key, array in zip(keys, arrays, strict=True):
+        if array.dtype.kind not in "biufcV" or array.dtype.names:
+            raise LastuseError(f"{key} holds {array.dtype}, not numbers", place)
+    return arrays
+
+
+def _wrong_keys(function: str, wanted: list[str], found: list[str]) -> str:
+    def listed(keys: list[str]) -> str:
+        return ", ".join(keys[:4]) + ", ..." * (len(keys) > 4)
+
+    span = f"arg0 to {wanted[-1]}" if len(wanted) > 1 else listed(wanted) or "no arguments"
+    missing = [key for key in wanted if key not in found]
+    extra = [key for key in found if key not in wanted]
+    faults = [f"lack {listed(missing)}"] * bool(missing) + [f"have {listed(extra)}"] * bool(extra)
+    return f"@{function} takes {span}, but the inputs {' and '.join(faults)}"
+
+
+def _read_npz(data: bytes, place: Place, max_bytes: int) -> dict[str, Array]:
+    if not data.startswith(_ZIP_MAGIC):
+        raise LastuseError("not an .npz file; write one with numpy.savez(file, arg0=...)", place)
+    part = "the archive"
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > max_bytes:
+                cause = f"the arrays are larger than {max_bytes:,} bytes"
+                raise LastuseError(f"{cause}; raise --max-memory to read them", place)
+            arrays = {}
+            for member in archive.namelist():
+                part = member.removesuffix(".npy")
+                with archive.open(member) as file:
+                    arrays[part] = np.lib.format.read_array(file, allow_pickle=False)
+            return arrays
+    except _DAMAGE as error:
+        is_pickled = "allow_pickle" in str(error)
+        cause = "it holds Python objects, which are never unpickled" if is_pickled else str(error)
+        raise LastuseError(f"cannot read {part}: {' '.join(cause.split())[:200]}", place) from None
+
+
+def npz_bytes(results: Sequence[Array]) -> bytes:
+    """An `.npz` file with the keys `result0`, `result1`, ..."""
+    file = io.BytesIO()
+    named: dict[str, Any] = {f"result{index}": array for index, array in enumerate(results)}
+    np.savez(file, **named)
+    return file.getvalue()
+
+
+def json_value(array: Array) -> Any:
+    """Nested lists. A complex number is a pair, and what JSON has no number for is a string."""
+    if array.dtype.kind == "c":
+        array = np.stack([array.real, array.imag], axis=-1)
+    if array.dtype.kind in "biuO" or np.isfinite(array).all():
+        return array.tolist()
+    return np.vectorize(_json_number, otypes=[object])(array.astype(np.float64)).tolist()
+
+
+def _json_number(number: float) -> float | str:
+    if math.isfinite(number):
+        return float(number)
+    return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"

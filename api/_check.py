@@ -1,0 +1,146 @@
+"""`lastuse check`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+
+from lastuse import backend
+from lastuse._arrays import Array, Inputs, load_inputs
+from lastuse._run import execute, optimize_for_run, run_limits
+from lastuse._session import Options, Passes, Source, open_session, pass_list
+from lastuse.analysis.solver import Solver
+from lastuse.frontend.entry import find_entry
+from lastuse.ir.errors import LastuseError
+from lastuse.ir.module import Module
+
+# No pass reorders arithmetic, but NumPy may sum a strided array in another order than a dense one.
+_ROUNDINGS_ALLOWED = 16
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """How the optimised program compared with the reference. It is true if they agree."""
+
+    #: What differed, each as `file:line:column: message`.
+    findings: list[str]
+    #: The copies that each run executed. The second is None if that run failed.
+    reference_copies: int
+    optimized_copies: int | None
+
+    def __bool__(self) -> bool:
+        return not self.findings
+
+
+def check(
+    source: Source,
+    *,
+    inputs: Inputs | None = None,
+    seed: int = 0,
+    passes: Passes = None,
+    max_steps: int | None = None,
+    max_call_depth: int | None = None,
+    max_memory: int | None = None,
+    split_input_file: bool = False,
+    **options: Unpack[Options],
+) -> CheckResult:
+    """Run a program as given and optimised, on `inputs` or on random ones, and compare.
+
+    Results and the final contents of memref arguments must agree, borrowed inputs must be intact,
+    and the optimised run may neither trap nor leak where the reference does not.
+    """
+    chosen = pass_list(passes)
+    limits = run_limits(max_steps, max_call_depth, max_memory)
+    if seed < 0:
+        raise LastuseError(f"--seed {seed}: a seed is not negative")
+
+    def work(module: Module, solver: Solver) -> CheckResult:
+        entry = find_entry(module, solver.settings.entry)
+        if inputs is None:
+            arrays = backend.random_inputs(module, solver.settings.entry, seed)
+        else:
+            arrays = load_inputs(inputs, entry, limits.max_memory)
+        try:
+            expected = execute(module, solver, arrays, limits)
+        except LastuseError as error:
+            hint = " (on random inputs; give real ones with --inputs)" * (
+                not inputs and bool(arrays)
+            )
+            raise LastuseError(error.message + hint, error.place) from None
+        memrefs = [value.index for value in entry.body.arguments if value.type.kind == "memref"]
+        place = module.place(entry)
+        in_place = optimize_for_run(module, solver, chosen)
+        try:
+            found = execute(module, solver, arrays, limits, resources=in_place)
+        except LastuseError as error:
+            finding = f"{error.place or place}: only the optimised program fails: {error.message}"
+            return CheckResult([finding], expected.copies, None)
+        kept = [index for index in memrefs if index not in solver.settings.donate]
+        findings = [f"{place}: {each}" for each in _differences(expected, found, kept)]
+        return CheckResult(
+            [*findings, *_leaks(module, expected, found)], expected.copies, found.copies
+        )
+
+    with open_session(split_input_file, **options) as session:
+        return combine(
+            [each for each in session.each_case(source, work, needs_entry=True) if each is not None]
+        )
+
+
+def combine(cases: list[CheckResult]) -> CheckResult:
+    """One result for all the cases of a file."""
+    counts = [case.optimized_copies for case in cases if case.optimized_copies is not None]
+    return CheckResult(
+        [finding for case in cases for finding in case.findings],
+        sum(case.reference_copies for case in cases),
+        sum(counts) if len(counts) == len(cases) else None,
+    )
+
+
+def _differences(
+    expected: backend.Outcome, found: backend.Outcome, memrefs: list[int]
+) -> Iterator[str]:
+    if len(expected.results) != len(found.results):
+        yield f"{len(found.results)} results, where the reference has {len(expected.results)}"
+    for index, pair in enumerate(zip(expected.results, found.results, strict=False)):
+        if difference := array_difference(*pair):
+            yield f"result {index} {difference}"
+    for index in memrefs:
+        if difference := array_difference(expected.arguments[index], found.arguments[index]):
+            yield f"afterwards, argument {index} {difference}"
+    if expected.inputs_intact and not found.inputs_intact:
+        yield "the optimised program overwrites a borrowed input"
+
+
+def _leaks(module: Module, expected: backend.Outcome, found: backend.Outcome) -> list[str]:
+    known = {module.place(op) for op in expected.leaks}
+    places = dict.fromkeys(module.place(op) for op in found.leaks)
+    return [
+        f"{place}: the optimised program never frees this buffer"
+        for place in places
+        if place not in known
+    ]
+
+
+def array_difference(expected: Array, found: Array) -> str:
+    """Say how `found` differs, or nothing. NaNs are equal, and floats may differ by rounding."""
+    if (expected.dtype, expected.shape) != (found.dtype, found.shape):
+        return f"is {_type_of(found)}, where the reference has {_type_of(expected)}"
+    differs = np.asarray(expected != found)
+    if differs.any() and expected.dtype.kind in "fc":
+        tolerance = _ROUNDINGS_ALLOWED * float(np.finfo(expected.dtype).eps)
+        differs = ~np.isclose(found, expected, rtol=tolerance, atol=0, equal_nan=True)
+    elif differs.any():
+        differs &= (expected == expected) | (found == found)
+    if not differs.any():
+        return ""
+    first: Any = tuple(int(index) for index in np.argwhere(differs)[0])
+    where = (
+        f"differs in {np.count_nonzero(differs)} of {differs.size} elements; at {list(first)} it "
+    )
+    return f"{where if first else ''}is {found[first]}, where the reference has {expected[first]}"
+
+
+def _type_of(array: Array) -> str:
+    return "x".join([*map(str, array.shape), str(array.dtype)])

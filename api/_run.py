@@ -1,0 +1,121 @@
+"""`lastuse run`."""
+
+import json
+from dataclasses import dataclass, fields
+from typing import Any, Unpack
+
+from lastuse import backend
+from lastuse._arrays import Array, Inputs, json_value, load_inputs, npz_bytes
+from lastuse._session import Options, Passes, Source, collector, open_session, pass_list
+from lastuse.analysis.solver import Solver
+from lastuse.frontend.entry import find_entry
+from lastuse.frontend.files import PathName
+from lastuse.ir.errors import LastuseError
+from lastuse.ir.module import Module
+from lastuse.rewrite.pipeline import program_level, run_passes
+
+# After either of these, a stream program says itself where it copies.
+_COPY_PASSES = frozenset({"materialize-cow", "elide-copies"})
+
+
+@dataclass(frozen=True, eq=False)
+class RunResult:
+    """What a program returned, and what that cost."""
+
+    results: list[Array]
+    #: Executed duplications of a whole or partial buffer.
+    copies: int
+    #: The bytes of those, of staging transfers, and that updates and `insert_slice` move.
+    copied_bytes: int
+    allocations: int
+    peak_bytes: int
+    #: Whether each argument that was not donated still holds what it held.
+    inputs_intact: bool
+
+    def to_json(self) -> str:
+        """The object that `lastuse run --json` prints."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return json.dumps(values | {"results": list(map(json_value, self.results))})
+
+
+def run(
+    source: Source,
+    *,
+    inputs: Inputs | None = None,
+    outputs: PathName | None = None,
+    passes: Passes = None,
+    reference: bool = False,
+    as_is: bool = False,
+    max_steps: int | None = None,
+    max_call_depth: int | None = None,
+    max_memory: int | None = None,
+    split_input_file: bool = False,
+    **options: Unpack[Options],
+) -> Any:
+    """Optimise a program, run its entry function on NumPy, and return a `RunResult`.
+
+    `reference` runs no pass and copies before every write. `as_is` runs no pass and writes in
+    place. The results also go to the `.npz` file `outputs`. With `split_input_file`, the return
+    value is a list with a `RunResult` for each case.
+    """
+    chosen = pass_list(passes)
+    if reference + as_is + (chosen is not None) > 1:
+        raise LastuseError("give only one of --reference, --as-is and --passes")
+    if split_input_file and outputs is not None:
+        raise LastuseError("--outputs takes the results of one program, not of --split-input-file")
+    limits = run_limits(max_steps, max_call_depth, max_memory)
+
+    def work(module: Module, solver: Solver) -> RunResult:
+        entry = find_entry(module, solver.settings.entry)
+        if inputs is None and (count := len(entry.body.arguments)):
+            cause = f"@{solver.settings.entry} takes {count} argument{'s' * (count > 1)}"
+            raise module.error(entry, f"{cause}; give --inputs, an .npz file of arg0, arg1, ...")
+        arrays = [] if inputs is None else load_inputs(inputs, entry, limits.max_memory)
+        in_place = as_is or (not reference and optimize_for_run(module, solver, chosen))
+        outcome = execute(module, solver, arrays, limits, resources=in_place, tensors=as_is)
+        return RunResult(
+            **{field.name: getattr(outcome, field.name) for field in fields(RunResult)}
+        )
+
+    with open_session(split_input_file, **options) as session:
+        results = [each for each in session.each_case(source, work, needs_entry=True) if each]
+        if outputs is not None:
+            session.write(outputs, [npz_bytes(results[0].results)])
+        return results if split_input_file else results[0]
+
+
+def run_limits(steps: int | None, call_depth: int | None, memory: int | None) -> backend.Limits:
+    given = {"max_steps": steps, "max_call_depth": call_depth, "max_memory": memory}
+    return backend.Limits(**{name: limit for name, limit in given.items() if limit is not None})
+
+
+def optimize_for_run(module: Module, solver: Solver, passes: list[str] | None) -> bool:
+    """Run the passes. Returns whether stream resources may now be overwritten in place."""
+    if passes is None:
+        has_own_copies = program_level(module) == "stream"
+    else:
+        has_own_copies = not _COPY_PASSES.isdisjoint(passes)
+    run_passes(module, solver, passes)
+    return has_own_copies
+
+
+def execute(
+    module: Module,
+    solver: Solver,
+    arrays: list[Array],
+    limits: backend.Limits,
+    *,
+    resources: bool = False,
+    tensors: bool = False,
+) -> backend.Outcome:
+    """Run the entry function, overwriting `resources` and `tensors` in place or not."""
+    with solver.timer.phase("run"), collector(enabled=True):
+        return backend.run_module(
+            module,
+            solver.settings.entry,
+            arrays,
+            overwrite_resources=resources,
+            overwrite_tensors=tensors,
+            donate=solver.settings.donate,
+            limits=limits,
+        )
