@@ -213,8 +213,6 @@ class _Normalizer:
         for result, aggregate in body.waiting:
             inner, target = self._aggregated(aggregate, body.names, bound)
             keys = tuple(name for name in literal_variables(*inner) if name in bound)
-            if target is not None:
-                keys += tuple(name for name in s.variables(target) if name in bound - {*keys})
             self._check_grounded(inner, s.variables(target) if target else [], set(keys))
             body.literals.append(Aggregation(result, aggregate.function, target, (*inner,), keys))
 
@@ -237,9 +235,8 @@ class _Normalizer:
             raise LastuseError("the body of an aggregate cannot be a disjunction", self._place)
         formulas = alternatives[0]
         targets = [] if aggregate.target is None else [aggregate.target]
-        # What is aggregated hides an outer variable of the same name, if the body can bind it.
-        atoms = [each for each in formulas if isinstance(each, s.Atom) and not each.negated]
-        hidden = {*s.variables(*targets)} & {*s.variables(*atoms)}
+        # What is aggregated hides any outer variable of the same name.
+        hidden = s.variables(*targets)
         names = {name: outer[name] for name in outer if outer[name] in bound and name not in hidden}
         names |= {name: outer[name] for name in witnesses}
         for name in s.variables(*targets, *formulas):

@@ -32,6 +32,7 @@ FAULTS = {
     "out(x) :- start(x + 1).": (3, "`x` is ungrounded"),
     "out(x) :- start(x) ; flag().": (3, "`x` is ungrounded"),
     "out(x) :- 0 < count : edge(x, _).": (3, "`x` is ungrounded"),
+    "out(m) :- start(x), m = max x : edge(_, _).": (3, "`x` is ungrounded"),
     "out(_) :- flag().": (3, "cannot hold `_`"),
     "out(x) :- label(_, x).": (3, "type mismatch for `x`"),
     'out(x) :- start(x), x != "a".': (3, "type mismatch"),

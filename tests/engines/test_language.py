@@ -55,6 +55,11 @@ CASES = {
         "out(x, y) :- edge(x, y). out(a, d) :- edge(a, b), out(a, b), out(b, c), c != 5, edge(c, _), out(c, d), !start(a).",
         [(1, 2), (1, 5), (2, 3), (3, 4), (7, 1), (7, 3)],
     ),
+    "outer variable as what is summed": (
+        "out(k, sum q : { cell(k, _, _), q = k }) :- edge(k, _).",
+        [(1, 3), (2, 2), (3, 0), (7, 0)],
+    ),
+    "repeated atom": ("out(1, 1). out(2, 2) :- out(x, _), out(y, _).", [(1, 1), (2, 2)]),
     "cross product": ("out(x, y) :- start(x), label(y, _), edge(_, y), !edge(y, x).", [(1, 3), (1, 5)]),
     "max has no row without rows": (
         "out(x, m) :- edge(x, _), m = max b : { cell(x, b, _) }.",
