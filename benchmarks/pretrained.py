@@ -1,0 +1,73 @@
+"""`lastuse opt` beside `iree-opt` on a real export: MiniLM, 180 MB of which most is weights.
+
+Needs `pip install onnx huggingface_hub`, and downloads the model.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+sys.path.insert(0, str(ROOT))
+
+from examples import compile_model as glue  # noqa: E402
+
+TOOLS = Path(sys.executable).parent
+#: The most that `opt` may take, as a multiple of what `iree-opt` takes to read and print.
+GOALS = {"seconds": 5, "megabytes": 3}
+
+
+def download_minilm() -> Path:
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
+
+
+def _cost(*command: str | Path) -> dict[str, float]:
+    """The least wall time and peak memory of three runs, each as a whole process."""
+    runs = []
+    for _ in range(3):
+        start = time.perf_counter()
+        process = subprocess.Popen(command)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        runs.append((time.perf_counter() - start, usage.ru_maxrss / 1024))
+    return dict(zip(GOALS, map(min, zip(*runs, strict=True)), strict=True))
+
+
+def measure() -> list[dict]:
+    """One row for time and one for memory."""
+    with tempfile.TemporaryDirectory() as folder:
+        imported, stream, output = (Path(folder, f"{n}.mlir") for n in ("onnx", "stream", "out"))
+        # In a process of its own, since a child's peak memory starts from its parent's.
+        opset = f"--opset-version={glue.OLDEST_OPSET}"
+        glue.run_tool("iree-import-onnx", download_minilm(), opset, "-o", imported)
+        glue.lower_to_stream(imported, stream, glue.DEFAULT_TARGET)
+        peer = _cost(TOOLS / "iree-opt", stream, "-o", output)
+        ours = _cost(TOOLS / "lastuse", "opt", stream, "-o", output)
+    return [
+        {
+            "measure": unit,
+            "lastuse": round(ours[unit], 2),
+            "iree-opt": round(peer[unit], 2),
+            "ratio": round(ours[unit] / peer[unit], 2),
+            "goal": goal,
+        }
+        for unit, goal in GOALS.items()
+    ]
+
+
+def main() -> int:
+    rows = measure()
+    for row in rows:
+        print(", ".join(f"{name} {value}" for name, value in row.items()))
+    return int(any(row["ratio"] > row["goal"] for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
