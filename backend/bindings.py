@@ -1,0 +1,48 @@
+"""What the code of a dispatch sees of its operands and results."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from lastuse.backend.values import Array, Trap, poison
+
+
+@dataclass(eq=False, slots=True)
+class Port:
+    """The memory of one operand or result."""
+
+    array: Array
+    #: A new result that is not yet poisoned, which saves a pass if one store covers all of it.
+    blank: bool = False
+
+    def settle(self) -> Array:
+        if self.blank:
+            self.array.fill(poison(self.array.dtype))
+            self.blank = False
+        return self.array
+
+
+@dataclass(eq=False, slots=True)
+class Binding:
+    """A `!iree_tensor_ext.dispatch.tensor`: a port, seen as a tensor."""
+
+    port: Port
+    array: Array
+    access: str
+
+    def read(self) -> Array:
+        if self.access == "writeonly":
+            raise Trap("read of a writeonly binding")
+        self.port.settle()
+        return self.array
+
+    def prepare_write(self, part: Array) -> Array:
+        """Return `part`, a view of this binding, which the caller must overwrite entirely."""
+        if self.access == "readonly":
+            raise Trap("write to a readonly binding")
+        if not part.flags.writeable:
+            raise Trap("write to an operand of the dispatch that is not tied to a result")
+        if part.nbytes == self.port.array.nbytes:
+            self.port.blank = False
+        self.port.settle()
+        return part

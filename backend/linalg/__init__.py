@@ -1,0 +1,1 @@
+"""Runs the structured ops of `linalg` as whole-array NumPy calls."""

@@ -1,0 +1,244 @@
+"""Runs the loop nest of a structured op in the fastest way that its body allows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lastuse.backend.integers import is_native
+from lastuse.backend.linalg.access import Access
+from lastuse.backend.linalg.contraction import contract
+from lastuse.backend.linalg.maps import indexing_maps, output_count
+from lastuse.backend.slices import checked_index
+from lastuse.backend.translate import Code, Frame
+from lastuse.backend.values import Array
+from lastuse.backend.vectorize import is_vectorizable, open_grid, scratch_slots
+from lastuse.ir.core import Block, Operation, Value
+
+#: Elements that go through a body at a time, so that its temporaries stay in the cache.
+_TILE = 1 << 15
+
+COMBINERS: dict[str, np.ufunc] = {
+    "arith.addf": np.add,
+    "arith.addi": np.add,
+    "arith.andi": np.bitwise_and,
+    "arith.maximumf": np.maximum,
+    "arith.maxnumf": np.fmax,
+    "arith.maxsi": np.maximum,
+    "arith.minimumf": np.minimum,
+    "arith.minnumf": np.fmin,
+    "arith.minsi": np.minimum,
+    "arith.mulf": np.multiply,
+    "arith.muli": np.multiply,
+    "arith.ori": np.bitwise_or,
+    "arith.xori": np.bitwise_xor,
+}
+_BITWISE = ("arith.andi", "arith.ori", "arith.xori")
+_PRODUCTS = {"arith.addf": "arith.mulf", "arith.addi": "arith.muli"}
+
+
+class Accumulation(NamedTuple):
+    """An output that the body only combines with `term`, by an associative op."""
+
+    op: Operation
+    term: Value
+
+
+def _accumulation(total: Value, yielded: Value) -> Accumulation | None:
+    op = yielded.producer
+    if op is None or op.name not in COMBINERS or total not in op.operands:
+        return None
+    wraps_itself = total.type.kind == "float" or is_native(total.type) or op.name in _BITWISE
+    if len(total.uses) != 1 or len(yielded.uses) != 1 or not wraps_itself:
+        return None
+    return Accumulation(op, op.operands[op.operands[0] is total])
+
+
+def _product(accumulation: Accumulation, body: Block) -> Operation | None:
+    """The multiplication of a sum of products whose factors each come from one operand."""
+    op = accumulation.term.producer
+    if op is None or op.name != _PRODUCTS.get(accumulation.op.name) or op.parent is not body:
+        return None
+    for factor in op.operands:
+        while factor.block is body and factor.producer and len(factor.producer.operands) == 1:
+            factor = factor.producer.operands[0]
+        if factor.owner is not body:
+            return None
+    return op if len(op.result.uses) == 1 else None
+
+
+def _tiles(views: list[Any], extents: Sequence[int], axes: Sequence[int]) -> Iterator[list[Any]]:
+    """Split `views` along the first of `axes`, and along the next if that is not enough."""
+    total = math.prod(extents)
+    if total <= 2 * _TILE or not axes:
+        yield views
+        return
+    axis = axes[0]
+    count = max(1, _TILE * extents[axis] // total)
+    for start in range(0, extents[axis], count):
+        index = (*[slice(None)] * axis, slice(start, start + count))
+        tile = [view[index] if view.ndim and view.shape[axis] > 1 else view for view in views]
+        size = min(count, extents[axis] - start)
+        yield from _tiles(tile, [*extents[:axis], size, *extents[axis + 1 :]], axes[1:])
+
+
+class Nest:
+    """The loops and the body of one structured op."""
+
+    def __init__(self, code: Code, op: Operation) -> None:
+        block, outputs = op.body, output_count(op)
+        self.accesses = [Access(map) for map in indexing_maps(op)]
+        self.inputs = len(op.operands) - outputs
+        #: For each operand, whether the body reads it. Older `linalg.map`s are given no output.
+        self.reads = [bool(value.uses) for value in block.arguments]
+        self.reads += [False] * (len(op.operands) - len(self.reads))
+        written = self.accesses[self.inputs :]
+        kept = written[0].loops if written else set()
+        self._kept = sorted(kept)
+        self.reduced = tuple(loop for loop in range(self.accesses[0].map.dims) if loop not in kept)
+        self._on_arrays = is_vectorizable(block) and all(
+            access.is_injective and access.loops == kept for access in written
+        )
+        self._arity = len(block.arguments)
+        self._indices = code.spare_slot(op)
+        self._uses_indices = any(inner.name == "linalg.index" for inner in block)
+        self._body = code.block(block)
+        self._has_work = block.first is not block.last
+        self._combiners: list[np.ufunc] = []
+        self._contracts = False
+        if self._on_arrays and self.reduced and self._arity == len(op.operands):
+            self._split_accumulations(code, block)
+        self._scratch = [self._indices, *scratch_slots(code, block)]
+
+    def _split_accumulations(self, code: Code, block: Block) -> None:
+        """If every output accumulates, translate the body again without the accumulating ops."""
+        pairs = zip(block.arguments[self.inputs :], block.terminator.operands, strict=True)
+        found = [_accumulation(total, yielded) for total, yielded in pairs]
+        accumulations = [accumulation for accumulation in found if accumulation]
+        if not accumulations or len(accumulations) < len(found):
+            return
+        self._combiners = [COMBINERS[accumulation.op.name] for accumulation in accumulations]
+        skipped = [accumulation.op for accumulation in accumulations]
+        terms = [accumulation.term for accumulation in accumulations]
+        if len(accumulations) == 1 and (product := _product(accumulations[0], block)):
+            self._contracts, skipped, terms = True, [*skipped, product], product.operands
+        self._terms = code.block(block, skipped, terms)
+
+    def run(
+        self,
+        frame: Frame,
+        operands: Sequence[Any],
+        targets: Sequence[Array],
+        extents: Sequence[int],
+        *,
+        in_order: bool,
+    ) -> None:
+        """Write the results to `targets`. The outputs among `operands` give their first values.
+
+        With `in_order`, go element by element. No extent may be 0.
+        """
+        if in_order or not self._on_arrays:
+            self._by_element(frame, operands, targets, extents)
+        else:
+            accesses = [*self.accesses, *self.accesses[self.inputs :]]
+            views = [
+                operand
+                if not operand.ndim and position < len(operands)
+                else access.view(operand, extents)
+                for position, (access, operand) in enumerate(
+                    zip(accesses, (*operands, *targets), strict=True)
+                )
+            ]
+            self._by_array(
+                frame, views + (open_grid(extents) if self._uses_indices else []), extents
+            )
+        for slot in self._scratch:
+            frame[slot] = None
+
+    def _by_array(self, frame: Frame, views: list[Any], extents: Sequence[int]) -> None:
+        count = len(self.accesses)
+        end = 2 * count - self.inputs
+        loops_in_python = bool(self.reduced) and not self._combiners
+        tiled = self._has_work and not self._contracts and not loops_in_python
+        for tile in _tiles(views, extents, self._kept if tiled else ()):
+            operands, targets, frame[self._indices] = tile[:count], tile[count:end], tile[end:]
+            if not self.reduced:
+                _assign(targets, self._body(frame, operands[: self._arity]))
+            elif self._combiners:
+                self._accumulate(frame, operands, targets, extents)
+            else:
+                self._sweep(frame, operands, targets, extents)
+
+    def _accumulate(
+        self, frame: Frame, operands: list[Any], targets: list[Array], extents: Sequence[int]
+    ) -> None:
+        initial = operands[self.inputs :]
+        shape = [extents[i] if i in self.reduced else n for i, n in enumerate(targets[0].shape)]
+        terms = self._terms(frame, operands)
+        if self._contracts:
+            left, right = (np.array(term, copy=None, ndmin=len(shape)) for term in terms)
+            totals = [contract(left, right, self.reduced, shape)]
+        else:
+            totals = [
+                combine.reduce(
+                    np.broadcast_to(term, shape), self.reduced, _wide(term), keepdims=True
+                )
+                for combine, term in zip(self._combiners, terms, strict=True)
+            ]
+        for combine, first, total, target in zip(
+            self._combiners, initial, totals, targets, strict=True
+        ):
+            combine(first, total, out=target, casting="unsafe")
+
+    def _sweep(
+        self, frame: Frame, operands: list[Any], targets: list[Array], extents: Sequence[int]
+    ) -> None:
+        """Loop over the reduced dimensions only, as an argmax needs."""
+        moving, totals = operands[: self.inputs] + frame[self._indices], operands[self.inputs :]
+        index = [slice(None)] * len(extents)
+        for point in np.ndindex(*[extents[loop] for loop in self.reduced]):
+            current = []
+            for view in moving:
+                for loop, position in zip(self.reduced, point, strict=True):
+                    start = position if view.ndim and view.shape[loop] > 1 else 0
+                    index[loop] = slice(start, start + 1)
+                current.append(view[tuple(index)] if view.ndim else view)
+            frame[self._indices] = current[self.inputs :]
+            totals = self._body(frame, current[: self.inputs] + totals)
+        _assign(targets, totals)
+
+    def _by_element(
+        self,
+        frame: Frame,
+        operands: Sequence[Any],
+        targets: Sequence[Array],
+        extents: Sequence[int],
+    ) -> None:
+        for target, initial in zip(targets, operands[self.inputs :], strict=True):
+            target[...] = initial
+        arrays = [*operands[: self.inputs], *targets]
+        for point in np.ndindex(*extents):
+            frame[self._indices] = list(map(np.int64, point))
+            places = [
+                (array, checked_index(array, access.map.apply(point)))
+                for access, array in zip(self.accesses, arrays, strict=True)
+            ]
+            values = self._body(frame, [array[index] for array, index in places[: self._arity]])
+            for (array, index), value in zip(places[self.inputs :], values, strict=True):
+                array[index] = value
+
+
+def _wide(term: Any) -> Any:
+    """The dtype to reduce in: narrow floats would lose most of a long sum."""
+    return np.float32 if term.dtype.kind not in "iub" and term.itemsize < 4 else term.dtype
+
+
+def _assign(targets: Sequence[Array], values: Sequence[Any]) -> None:
+    if len(targets) > 1:
+        # A yielded operand is a view, which the write of another output may change.
+        values = [value if value.base is None else value.copy() for value in values]
+    for target, value in zip(targets, values, strict=True):
+        target[...] = value

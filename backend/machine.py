@@ -1,0 +1,52 @@
+"""The state of one run: its modes, heaps, globals and what is left of its limits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from lastuse.backend.heap import Heap, ScratchHeap
+from lastuse.backend.limits import Limits
+from lastuse.backend.values import Allocation, Trap
+from lastuse.ir.attributes import Symbol
+from lastuse.ir.core import Operation
+from lastuse.ir.module import Module
+from lastuse.ir.symbols import SymbolTables
+
+#: Takes the arguments, empties that list, and returns the results.
+Function = Callable[[list[Any]], list[Any]]
+
+
+class Machine:
+    def __init__(
+        self, module: Module, limits: Limits, *, overwrite_resources: bool, overwrite_tensors: bool
+    ) -> None:
+        self.module = module
+        self.limits = limits
+        self.overwrite_resources = overwrite_resources
+        self.overwrite_tensors = overwrite_tensors
+        self.heap = Heap(limits.memory_bytes)
+        self.scratch = ScratchHeap(limits.memory_bytes)
+        self.symbols = SymbolTables()
+        #: Each function is translated at its first call, and each global made at its first use.
+        self.functions: dict[Operation, Function] = {}
+        self.globals: dict[Operation, Any] = {}
+        #: What `memref.alloca` made in the calls under way, each with the heap that counts it.
+        self.stack: list[tuple[Heap, Allocation]] = []
+        self.initializing = False
+        self.steps_left = limits.steps
+        self.depth = 0
+        #: The position and the size of the grid of workgroups, in the dispatch under way.
+        self.workgroup_id = self.workgroup_count = (0, 0, 0)
+
+    def resolve(self, user: Operation, symbol: Symbol) -> Operation:
+        found = self.symbols.lookup(user, symbol)
+        if found is None:
+            raise Trap(f"{symbol} is not defined")
+        return found
+
+    def release_stack(self, mark: int) -> None:
+        """End the stack allocations made since the stack had `mark` entries."""
+        while len(self.stack) > mark:
+            heap, allocation = self.stack.pop()
+            heap.free(allocation, "was on the stack of a scope that has ended")

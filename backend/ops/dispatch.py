@@ -1,0 +1,179 @@
+"""Dispatches of stream executables, and the ops by which device code reaches its bindings."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from lastuse.backend.bindings import Binding, Port
+from lastuse.backend.machine import Machine
+from lastuse.backend.ops.stream import allocator, destination
+from lastuse.backend.overlap import overlaps
+from lastuse.backend.slices import byte_range, slicer, typed
+from lastuse.backend.translate import Code, Frame, Kernel, call, computes
+from lastuse.backend.values import (
+    Allocation,
+    Array,
+    MemRef,
+    Trap,
+    as_bytes,
+    dtype_of,
+    frozen,
+    resolve_shape,
+)
+from lastuse.ir.core import Operation, Value
+from lastuse.ir.dialects import func, stream
+
+_LOADS = ("iree_tensor_ext.dispatch.tensor.load", "flow.dispatch.tensor.load")
+_STORES = ("iree_tensor_ext.dispatch.tensor.store", "flow.dispatch.tensor.store")
+_WORKGROUP_QUERIES = tuple(
+    f"{dialect}.dispatch.workgroup.{name}"
+    for dialect in ("flow", "stream")
+    for name in ("id", "count")
+)
+
+#: Takes a workload, and gives the number of workgroups along each axis.
+Counts = Callable[[list[Any]], Sequence[Any]]
+
+
+def workgroups(machine: Machine, code_op: Operation) -> Callable[[Counts, list[Any]], Any]:
+    """Gives an iterator that enters each workgroup. Code that never asks for one runs once."""
+    if not any(op.name in _WORKGROUP_QUERIES for op in code_op.walk()):
+        return lambda counts, workload: (None,)
+
+    def each(counts: Counts, workload: list[Any]) -> Any:
+        x, y, z = machine.workgroup_count = (*map(int, counts(workload)), 1, 1, 1)[:3]
+        for number in range(x * y * z):
+            machine.workgroup_id = (number % x, number // x % y, number // (x * y))
+            yield None
+
+    return each
+
+
+def launcher(machine: Machine, op: Operation) -> Callable[[Sequence[Any], list[Any]], None]:
+    """Runs the entry point of a dispatch on a workload and arguments."""
+    export = machine.resolve(op, op.attr("entry_points")[0])
+    name = export.attr("function_ref").path[-1]
+    modules = (inner for inner in export.block if inner.name == "builtin.module")
+    function = next((machine.symbols.members(inner).get(name) for inner in modules), None)
+    if function is None:
+        raise Trap(f"the code of @{name} is not in the module")
+    each = workgroups(machine, function.block.parent_op)
+
+    def counts(workload: list[Any]) -> Sequence[Any]:
+        return call(machine, export, workload) if func.has_body(export) else workload
+
+    def launch(workload: Sequence[Any], arguments: list[Any]) -> None:
+        for _ in each(counts, list(workload)):
+            call(machine, function, arguments.copy())
+
+    return launch
+
+
+@computes(*_WORKGROUP_QUERIES)
+def workgroup_query(code: Code, op: Operation) -> Kernel:
+    machine, axis = code.machine, op.attr("dimension")
+    if op.name.endswith("id"):
+        return lambda: np.int64(machine.workgroup_id[axis])
+    return lambda: np.int64(machine.workgroup_count[axis])
+
+
+@computes("stream.async.dispatch", many=True)
+def dispatch(code: Code, op: Operation) -> Kernel:
+    launch, allocate, prepare = launcher(code.machine, op), allocator(code, op), destination(code)
+    sizes = op.attr("operandSegmentSizes")
+    first, count = sizes[0], sizes[1]
+    resources = [binding.operand - first for binding in stream.bindings(op)]
+    offsets, lengths = sum(sizes[:3]), sum(sizes[:5])
+    ties = {result: operand - first for result, operand in stream.ties(op).items()}
+    result_sizes = slice(len(op.operands) - sizes[-1], None)
+
+    def kernel(*operands: Any) -> list[Array]:
+        arguments = list(operands[first : first + count])
+        written = {index: prepare(arguments[index]) for index in ties.values()}
+        for position, index in enumerate(resources):
+            start, length = operands[offsets + position], operands[lengths + position]
+            whole = written[index] if index in written else frozen(arguments[index])
+            arguments[index] = Port(byte_range(whole, start, start + length))
+        for index in written:
+            for other in resources:
+                if other != index and overlaps(arguments[index].array, arguments[other].array):
+                    raise Trap(f"operand {index} is overwritten, but overlaps operand {other}")
+        results = []
+        for result, size in enumerate(operands[result_sizes]):
+            results.append(written[ties[result]] if result in ties else allocate(size))
+            if result not in ties:
+                arguments.append(Port(results[-1], blank=True))
+        launch(operands[:first], arguments)
+        for port in arguments[count:]:
+            port.settle()
+        return results
+
+    return kernel
+
+
+@computes("stream.binding.subspan")
+def subspan(code: Code, op: Operation) -> Kernel:
+    type = op.result.type
+    dtype = dtype_of(type)
+
+    def kernel(port: Port, offset: Any, *extents: Any) -> Binding | MemRef:
+        array = typed(port.array, offset, resolve_shape(type.shape, extents), dtype)
+        if type.kind == "memref":
+            return MemRef(array, Allocation(as_bytes(port.settle()), "a binding"))
+        return Binding(port, array, type.parameters[0])
+
+    return kernel
+
+
+@computes(*_LOADS)
+def load(code: Code, op: Operation) -> Kernel:
+    view = slicer(op, op.result.type)
+
+    def kernel(*operands: Any) -> Array:
+        part = view(operands[0].read(), operands)
+        # A tensor is a value, which a later store to the binding must not change.
+        return part.copy() if part.flags.writeable else part
+
+    return kernel
+
+
+@computes(*_STORES)
+def store(code: Code, op: Operation) -> Kernel:
+    target = _store_target(op)
+
+    def kernel(*operands: Any) -> None:
+        tensor, part = operands[0], target(operands)
+        if tensor.shape != part.shape:
+            raise Trap(f"store of shape {list(tensor.shape)} to shape {list(part.shape)}")
+        # NumPy skips this if the tensor was computed in place.
+        part[...] = tensor
+
+    return kernel
+
+
+def _store_target(op: Operation) -> Callable[[Sequence[Any]], Array]:
+    view = slicer(op, op.operands[0].type)
+
+    def target(operands: Sequence[Any]) -> Array:
+        binding: Binding = operands[1]
+        return binding.prepare_write(view(binding.array, operands))
+
+    return target
+
+
+def final_place(code: Code, result: Value) -> Callable[[Frame], Array] | None:
+    """If all that happens to `result` is an immediate store, gives the memory to compute it in."""
+    if len(result.uses) != 1 or result.producer is None:
+        return None
+    user, following = next(iter(result.uses))[0], result.producer.next
+    while following is not None and following is not user and following.name in _STORES:
+        if following.operands[1] in user.operands:
+            return None
+        following = following.next
+    if following is not user or user.name not in _STORES:
+        return None
+    if user.operands[1].type.parameters == ("readonly",):
+        return None
+    target, fetch = _store_target(user), code.fetch(user.operands)
+    return lambda frame: target(fetch(frame))

@@ -1,0 +1,170 @@
+"""Runs a module's initializers and then its entry function, and reports what happened."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import lastuse.backend.ops  # noqa: F401 (registers the translators)
+from lastuse.backend.boundary import conform, contents, same_bits, to_argument
+from lastuse.backend.limits import Limits
+from lastuse.backend.machine import Machine
+from lastuse.backend.signature import Parameter, find_entry, parameters
+from lastuse.backend.translate import call
+from lastuse.backend.values import Array, BufferView, Handle, MemRef, Trap
+from lastuse.ir.core import Operation
+from lastuse.ir.dialects import func
+from lastuse.ir.errors import LastuseError
+from lastuse.ir.module import Module
+
+
+@dataclass(frozen=True)
+class Outcome:
+    #: A scalar is an array of rank 0, and a resource an array of bytes. Handles are left out.
+    results: list[Array]
+    copies: int
+    copied_bytes: int
+    allocations: int
+    peak_bytes: int
+    #: No argument has changed, other than those that the program owns.
+    inputs_intact: bool
+    #: The op behind each allocation that was neither freed, returned nor left in a global.
+    leaks: list[Operation]
+    #: What each argument holds after the run.
+    arguments: list[Array]
+
+
+def run_module(
+    module: Module,
+    entry: str = "main",
+    inputs: Sequence[Any] = (),
+    *,
+    overwrite_resources: bool,
+    overwrite_tensors: bool = False,
+    donate: Collection[int] = (),
+    limits: Limits = Limits(),  # noqa: B008 (it is immutable)
+) -> Outcome:
+    """Run `entry` on `inputs`, which are never changed themselves.
+
+    Unless told to overwrite them, each write to a stream resource or tensor goes to a copy.
+    Raises LastuseError, with the place, for wrong inputs and for a program that traps.
+    """
+    function = find_entry(module, entry)
+    machine = Machine(
+        module, limits, overwrite_resources=overwrite_resources, overwrite_tensors=overwrite_tensors
+    )
+    listed = parameters(function)
+    try:
+        with np.errstate(all="ignore"), _deep_recursion():
+            given = _conformed(listed, inputs, donate)
+            owned = {i for i, p in enumerate(listed) if i in donate or _is_writable(function, p)}
+            arguments = _arguments(machine, listed, given, owned)
+            _initialize(machine, function.block.parent_op)
+            passed = {p.value: argument for p, argument in zip(listed, arguments, strict=True)}
+            values = [passed.get(value, Handle()) for value in function.body.arguments]
+            returned = call(machine, function, values)
+            return _outcome(machine, returned, given, arguments, owned)
+    except Trap as trap:
+        raise module.error(function, f"@{func.function_name(function)}: {trap}") from None
+    except LastuseError as error:
+        # The traceback has frames for every call and region that the program was inside.
+        raise error.with_traceback(None) from error.__cause__
+    finally:
+        # Closures and the machine refer to each other, and hold the weights.
+        machine.functions.clear()
+        machine.globals.clear()
+
+
+@contextmanager
+def _deep_recursion() -> Iterator[None]:
+    """The limit on call depth bounds recursion instead. Python's own calls use no C stack."""
+    before = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(before, 1 << 30))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(before)
+
+
+def _is_writable(function: Operation, parameter: Parameter) -> bool:
+    attributes = func.argument_attributes(function, parameter.value.index)
+    return bool(attributes.get("bufferization.writable"))
+
+
+def _conformed(
+    listed: list[Parameter], inputs: Sequence[Any], donate: Collection[int]
+) -> list[Array]:
+    if len(inputs) != len(listed):
+        position = min(len(inputs), len(listed))
+        problem = "is missing" if position < len(listed) else "is one too many"
+        raise Trap(f"arg{position} {problem}: {len(listed)} inputs are needed, {len(inputs)} given")
+    for position in donate:
+        if not 0 <= position < len(listed):
+            raise Trap(f"there is no argument {position} to donate")
+    arrays = []
+    for position, (given, parameter) in enumerate(zip(inputs, listed, strict=True)):
+        try:
+            arrays.append(conform(given, parameter.type))
+        except Trap as trap:
+            raise Trap(f"arg{position} {trap}") from None
+    return arrays
+
+
+def _arguments(
+    machine: Machine, listed: list[Parameter], given: list[Array], owned: set[int]
+) -> list[Any]:
+    """One array that is given for two borrowed memrefs of one type makes them alias."""
+    arguments, memrefs = [], {}
+    for position, (array, (value, _)) in enumerate(zip(given, listed, strict=True)):
+        type = value.type
+        may_write = machine.overwrite_tensors or (
+            machine.overwrite_resources and type.kind != "tensor"
+        )
+        argument = to_argument(array, type, may_write=may_write)
+        if type.kind == "memref" and position not in owned:
+            argument = memrefs.setdefault((id(array), type), argument)
+        arguments.append(argument)
+    return arguments
+
+
+def _initialize(machine: Machine, scope: Operation) -> None:
+    machine.initializing = True
+    for op in scope.body:
+        if op.name == func.INITIALIZER:
+            call(machine, op, [])
+    machine.initializing = False
+
+
+def _outcome(
+    machine: Machine, returned: list[Any], given: list[Array], arguments: list[Any], owned: set[int]
+) -> Outcome:
+    heap = machine.heap
+    data = [
+        value
+        for value in returned
+        if value is not None and not isinstance(value, Handle | Operation)
+    ]
+    held = {v.allocation for v in (*returned, *machine.globals.values()) if isinstance(v, MemRef)}
+    final = [contents(argument) for argument in arguments]
+    intact = all(
+        position in owned
+        or (isinstance(argument, BufferView) and argument.consumed)
+        or not final[position].flags.writeable
+        or same_bits(final[position], given[position])
+        for position, argument in enumerate(arguments)
+    )
+    return Outcome(
+        results=[np.require(contents(value), requirements="CW") for value in data],
+        copies=heap.copies,
+        copied_bytes=heap.copied_bytes,
+        allocations=heap.allocations,
+        peak_bytes=heap.peak_bytes,
+        inputs_intact=intact,
+        leaks=[leak.op for leak in heap.unfreed if leak not in held and leak.op],
+        arguments=final,
+    )
