@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 from lastuse._session import collector
 from lastuse.analysis import tables
 from lastuse.analysis.engines import Row, Rules
-from lastuse.analysis.solver import Solver
+from lastuse.analysis.solver import Solution, Solver
 from lastuse.analysis.table_derivations import derivation_text
 from lastuse.analysis.table_formats import terminal_text, to_frame
 from lastuse.analysis.table_reference import description_table, summary_table
 from lastuse.analysis.tables import Labels, Table
 from lastuse.frontend.numbering import Numbering
+from lastuse.frontend.verifier import blaming_input
 from lastuse.ir.errors import LastuseError
 from lastuse.ir.module import Module
 
@@ -70,8 +71,15 @@ class Relations:
     def _solve(self, names: list[str]) -> None:
         if missing := [name for name in names if name not in self._rows]:
             with collector(enabled=False):
-                solved = [s.solve(labels.program.module, missing) for labels, s in self._cases]
+                solved = [
+                    _solve(labels.program.module, solver, missing) for labels, solver in self._cases
+                ]
             self._rows |= {name: [each.ids[name] for each in solved] for name in missing}
+
+
+def _solve(module: Module, solver: Solver, names: list[str]) -> Solution:
+    with blaming_input(module):
+        return solver.solve(module, names)
 
 
 class Analysis:

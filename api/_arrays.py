@@ -4,17 +4,17 @@ import io
 import math
 import os
 import zipfile
-import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from lastuse.backend.boundary import conform
+from lastuse.backend.signature import Parameter
+from lastuse.backend.values import Trap
 from lastuse.frontend import files
 from lastuse.frontend.files import PathName
-from lastuse.ir.core import Operation
-from lastuse.ir.dialects.func import function_name
 from lastuse.ir.errors import LastuseError, Place
 
 Array = NDArray[Any]
@@ -22,11 +22,12 @@ Array = NDArray[Any]
 Inputs = PathName | Mapping[str, ArrayLike] | Sequence[ArrayLike]
 
 _ZIP_MAGIC = b"PK"
-_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, MemoryError)
 
 
-def load_inputs(inputs: Inputs, entry: Operation, max_bytes: int) -> list[Array]:
-    """Return one array for each argument of `entry`. Nothing is ever unpickled."""
+def load_inputs(
+    inputs: Inputs, entry: str, parameters: list[Parameter], max_bytes: int
+) -> list[Array]:
+    """Return an array of the right type for each parameter. Nothing is ever unpickled."""
     place = None
     named: Mapping[str, ArrayLike]
     if isinstance(inputs, str | os.PathLike):
@@ -36,13 +37,17 @@ def load_inputs(inputs: Inputs, entry: Operation, max_bytes: int) -> list[Array]
         named = inputs
     else:
         named = {f"arg{index}": array for index, array in enumerate(inputs)}
-    keys = [f"arg{index}" for index in range(len(entry.body.arguments))]
+    keys = [f"arg{index}" for index in range(len(parameters))]
     if set(named) != set(keys):
-        raise LastuseError(_wrong_keys(function_name(entry), keys, list(named)), place)
-    arrays = [np.asarray(named[key]) for key in keys]
-    for key, array in zip(keys, arrays, strict=True):
-        if array.dtype.kind not in "biufcV" or array.dtype.names:
-            raise LastuseError(f"{key} holds {array.dtype}, not numbers", place)
+        raise LastuseError(_wrong_keys(entry, keys, list(named)), place)
+    arrays = []
+    for key, parameter in zip(keys, parameters, strict=True):
+        try:
+            arrays.append(conform(named[key], parameter.type))
+        except Trap as fault:
+            raise LastuseError(f"{key} {fault}", place) from None
+        except (TypeError, ValueError, OverflowError) as error:
+            raise LastuseError(f"{key} is not an array of numbers: {error}", place) from None
     return arrays
 
 
@@ -72,7 +77,10 @@ def _read_npz(data: bytes, place: Place, max_bytes: int) -> dict[str, Array]:
                 with archive.open(member) as file:
                     arrays[part] = np.lib.format.read_array(file, allow_pickle=False)
             return arrays
-    except _DAMAGE as error:
+    except LastuseError:
+        raise
+    except Exception as error:
+        # What zipfile, its codecs and NumPy's header parser raise has no common base.
         is_pickled = "allow_pickle" in str(error)
         cause = "it holds Python objects, which are never unpickled" if is_pickled else str(error)
         raise LastuseError(f"cannot read {part}: {' '.join(cause.split())[:200]}", place) from None

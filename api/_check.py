@@ -7,16 +7,21 @@ from typing import Any, Unpack
 import numpy as np
 
 from lastuse import backend
-from lastuse._arrays import Array, Inputs, load_inputs
-from lastuse._run import execute, optimize_for_run, run_limits
+from lastuse._arrays import Array, Inputs
+from lastuse._execution import Execution, run_limits
 from lastuse._session import Options, Passes, Source, open_session, pass_list
 from lastuse.analysis.solver import Solver
-from lastuse.frontend.entry import find_entry
 from lastuse.ir.errors import LastuseError
 from lastuse.ir.module import Module
 
 # No pass reorders arithmetic, but NumPy may sum a strided array in another order than a dense one.
-_ROUNDINGS_ALLOWED = 16
+_TOLERANCES = {
+    "float16": 1e-3,
+    "float32": 1e-5,
+    "complex64": 1e-5,
+    "float64": 1e-12,
+    "complex128": 1e-12,
+}
 
 
 @dataclass(frozen=True)
@@ -56,39 +61,50 @@ def check(
         raise LastuseError(f"--seed {seed}: a seed is not negative")
 
     def work(module: Module, solver: Solver) -> CheckResult:
-        entry = find_entry(module, solver.settings.entry)
+        execution = Execution(module, solver, limits)
         if inputs is None:
-            arrays = backend.random_inputs(module, solver.settings.entry, seed)
+            arrays = backend.random_inputs(module, execution.name, seed)
         else:
-            arrays = load_inputs(inputs, entry, limits.max_memory)
+            arrays = execution.load(inputs)
         try:
-            expected = execute(module, solver, arrays, limits)
+            expected = execution.run(arrays)
         except LastuseError as error:
-            hint = " (on random inputs; give real ones with --inputs)" * (
-                not inputs and bool(arrays)
-            )
-            raise LastuseError(error.message + hint, error.place) from None
-        memrefs = [value.index for value in entry.body.arguments if value.type.kind == "memref"]
-        place = module.place(entry)
-        in_place = optimize_for_run(module, solver, chosen)
-        try:
-            found = execute(module, solver, arrays, limits, resources=in_place)
-        except LastuseError as error:
-            finding = f"{error.place or place}: only the optimised program fails: {error.message}"
-            return CheckResult([finding], expected.copies, None)
-        kept = [index for index in memrefs if index not in solver.settings.donate]
-        findings = [f"{place}: {each}" for each in _differences(expected, found, kept)]
-        return CheckResult(
-            [*findings, *_leaks(module, expected, found)], expected.copies, found.copies
-        )
+            if inputs is not None or not arrays:
+                raise
+            hint = "this is the reference, on random inputs; give real ones with --inputs"
+            raise LastuseError(f"{error.message} ({hint})", error.place) from None
+        return _compare(execution, arrays, expected, chosen)
 
     with open_session(split_input_file, **options) as session:
-        return combine(
-            [each for each in session.each_case(source, work, needs_entry=True) if each is not None]
-        )
+        cases = session.each_case(source, work, needs_entry=True)
+        return _combine([case for case in cases if case is not None])
 
 
-def combine(cases: list[CheckResult]) -> CheckResult:
+def _compare(
+    execution: Execution, arrays: list[Array], expected: backend.Outcome, passes: list[str] | None
+) -> CheckResult:
+    module, place = execution.module, execution.module.place(execution.entry)
+    # Tensors too, because a program that writes a memref argument never has its inputs intact.
+    compared = [
+        position
+        for position, (value, _) in enumerate(execution.parameters)
+        if value.type.kind == "memref"
+        or (value.type.kind == "tensor" and position not in execution.owned)
+    ]
+    leaking = {module.place(op) for op in expected.leaks}
+    execution.optimize(passes)
+    try:
+        found = execution.run(arrays)
+    except LastuseError as error:
+        finding = f"{error.place or place}: only the optimised program fails: {error.message}"
+        return CheckResult([finding], expected.copies, None)
+    findings = [f"{place}: {each}" for each in _differences(expected, found, compared)]
+    for leak in sorted({module.place(op) for op in found.leaks} - leaking):
+        findings.append(f"{leak}: the optimised program never frees this buffer")
+    return CheckResult(findings, expected.copies, found.copies)
+
+
+def _combine(cases: list[CheckResult]) -> CheckResult:
     """One result for all the cases of a file."""
     counts = [case.optimized_copies for case in cases if case.optimized_copies is not None]
     return CheckResult(
@@ -99,28 +115,18 @@ def combine(cases: list[CheckResult]) -> CheckResult:
 
 
 def _differences(
-    expected: backend.Outcome, found: backend.Outcome, memrefs: list[int]
+    expected: backend.Outcome, found: backend.Outcome, arguments: list[int]
 ) -> Iterator[str]:
     if len(expected.results) != len(found.results):
         yield f"{len(found.results)} results, where the reference has {len(expected.results)}"
     for index, pair in enumerate(zip(expected.results, found.results, strict=False)):
         if difference := array_difference(*pair):
             yield f"result {index} {difference}"
-    for index in memrefs:
+    for index in arguments:
         if difference := array_difference(expected.arguments[index], found.arguments[index]):
             yield f"afterwards, argument {index} {difference}"
     if expected.inputs_intact and not found.inputs_intact:
         yield "the optimised program overwrites a borrowed input"
-
-
-def _leaks(module: Module, expected: backend.Outcome, found: backend.Outcome) -> list[str]:
-    known = {module.place(op) for op in expected.leaks}
-    places = dict.fromkeys(module.place(op) for op in found.leaks)
-    return [
-        f"{place}: the optimised program never frees this buffer"
-        for place in places
-        if place not in known
-    ]
 
 
 def array_difference(expected: Array, found: Array) -> str:
@@ -128,9 +134,11 @@ def array_difference(expected: Array, found: Array) -> str:
     if (expected.dtype, expected.shape) != (found.dtype, found.shape):
         return f"is {_type_of(found)}, where the reference has {_type_of(expected)}"
     differs = np.asarray(expected != found)
-    if differs.any() and expected.dtype.kind in "fc":
-        tolerance = _ROUNDINGS_ALLOWED * float(np.finfo(expected.dtype).eps)
-        differs = ~np.isclose(found, expected, rtol=tolerance, atol=0, equal_nan=True)
+    if differs.any() and (tolerance := _TOLERANCES.get(expected.dtype.name)):
+        # Where terms cancel, the error is small beside the other elements, and not beside this one.
+        sizes = np.abs(expected[np.isfinite(expected)])
+        floor = tolerance * float(np.median(sizes)) if sizes.size else 0.0
+        differs = ~np.isclose(found, expected, rtol=tolerance, atol=floor, equal_nan=True)
     elif differs.any():
         differs &= (expected == expected) | (found == found)
     if not differs.any():

@@ -4,18 +4,13 @@ import json
 from dataclasses import dataclass, fields
 from typing import Any, Unpack
 
-from lastuse import backend
-from lastuse._arrays import Array, Inputs, json_value, load_inputs, npz_bytes
-from lastuse._session import Options, Passes, Source, collector, open_session, pass_list
+from lastuse._arrays import Array, Inputs, json_value, npz_bytes
+from lastuse._execution import Execution, run_limits
+from lastuse._session import Options, Passes, Source, open_session, pass_list
 from lastuse.analysis.solver import Solver
-from lastuse.frontend.entry import find_entry
 from lastuse.frontend.files import PathName
 from lastuse.ir.errors import LastuseError
 from lastuse.ir.module import Module
-from lastuse.rewrite.pipeline import program_level, run_passes
-
-# After either of these, a stream program says itself where it copies.
-_COPY_PASSES = frozenset({"materialize-cow", "elide-copies"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,13 +61,15 @@ def run(
     limits = run_limits(max_steps, max_call_depth, max_memory)
 
     def work(module: Module, solver: Solver) -> RunResult:
-        entry = find_entry(module, solver.settings.entry)
-        if inputs is None and (count := len(entry.body.arguments)):
-            cause = f"@{solver.settings.entry} takes {count} argument{'s' * (count > 1)}"
-            raise module.error(entry, f"{cause}; give --inputs, an .npz file of arg0, arg1, ...")
-        arrays = [] if inputs is None else load_inputs(inputs, entry, limits.max_memory)
-        in_place = as_is or (not reference and optimize_for_run(module, solver, chosen))
-        outcome = execute(module, solver, arrays, limits, resources=in_place, tensors=as_is)
+        execution = Execution(module, solver, limits)
+        if inputs is None and (count := len(execution.parameters)):
+            cause = f"@{execution.name} takes {count} argument{'s' * (count > 1)}"
+            advice = "give --inputs, an .npz file of arg0, arg1, ..."
+            raise module.error(execution.entry, f"{cause}; {advice}")
+        arrays = [] if inputs is None else execution.load(inputs)
+        if not reference and not as_is:
+            execution.optimize(chosen)
+        outcome = execution.run(arrays, as_is=as_is)
         return RunResult(
             **{field.name: getattr(outcome, field.name) for field in fields(RunResult)}
         )
@@ -82,40 +79,3 @@ def run(
         if outputs is not None:
             session.write(outputs, [npz_bytes(results[0].results)])
         return results if split_input_file else results[0]
-
-
-def run_limits(steps: int | None, call_depth: int | None, memory: int | None) -> backend.Limits:
-    given = {"max_steps": steps, "max_call_depth": call_depth, "max_memory": memory}
-    return backend.Limits(**{name: limit for name, limit in given.items() if limit is not None})
-
-
-def optimize_for_run(module: Module, solver: Solver, passes: list[str] | None) -> bool:
-    """Run the passes. Returns whether stream resources may now be overwritten in place."""
-    if passes is None:
-        has_own_copies = program_level(module) == "stream"
-    else:
-        has_own_copies = not _COPY_PASSES.isdisjoint(passes)
-    run_passes(module, solver, passes)
-    return has_own_copies
-
-
-def execute(
-    module: Module,
-    solver: Solver,
-    arrays: list[Array],
-    limits: backend.Limits,
-    *,
-    resources: bool = False,
-    tensors: bool = False,
-) -> backend.Outcome:
-    """Run the entry function, overwriting `resources` and `tensors` in place or not."""
-    with solver.timer.phase("run"), collector(enabled=True):
-        return backend.run_module(
-            module,
-            solver.settings.entry,
-            arrays,
-            overwrite_resources=resources,
-            overwrite_tensors=tensors,
-            donate=solver.settings.donate,
-            limits=limits,
-        )

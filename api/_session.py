@@ -13,9 +13,11 @@ from lastuse.analysis.solver import Solver
 from lastuse.frontend import files
 from lastuse.frontend.entry import check_donations, find_entry
 from lastuse.frontend.files import PathName
+from lastuse.frontend.nesting import NestingLimits
 from lastuse.frontend.reader import read_module
 from lastuse.frontend.settings import Settings
 from lastuse.frontend.units import Unit, select_units
+from lastuse.frontend.verifier import blaming_input
 from lastuse.ir.dialects.func import function_name
 from lastuse.ir.errors import LastuseError
 from lastuse.ir.module import Module
@@ -42,6 +44,8 @@ class Options(TypedDict, total=False):
     syntax_tool: str | None
     dump: int | None
     max_file_size: int
+    max_nesting: int
+    max_bracket_nesting: int
     timing: bool
 
 
@@ -91,7 +95,8 @@ class Session:
         for unit in units:
             try:
                 module = self._read(unit, name)
-                outcomes.append(work(module, self._solver(module, needs_entry)))
+                with blaming_input(module):
+                    outcomes.append(work(module, self._solver(module, needs_entry)))
             except LastuseError as error:
                 if len(units) == 1:
                     raise
@@ -112,7 +117,13 @@ class Session:
 
     def _read(self, unit: Unit, name: str) -> Module:
         tool = self.options.get("syntax_tool")
-        return read_module(unit.data, name, tool, self.timer, first_line=unit.first_line)
+        limits = NestingLimits(
+            self.options.get("max_nesting", NestingLimits().regions),
+            self.options.get("max_bracket_nesting", NestingLimits().brackets),
+        )
+        return read_module(
+            unit.data, name, tool, self.timer, first_line=unit.first_line, limits=limits
+        )
 
     def _solver(self, module: Module, needs_entry: bool) -> Solver:
         options = self.options

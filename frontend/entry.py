@@ -18,9 +18,8 @@ def find_entry(module: Module, name: str | None = None) -> Operation:
     ops = module.root.walk(func.FUNCTIONS | func.EXECUTABLES)
     functions = [op for op in ops if op.name in func.FUNCTIONS and func.has_body(op)]
     wanted = "main" if name is None else name.removeprefix("@")
-    for function in functions:
-        if function.attr("sym_name") == wanted:
-            return function
+    if named := [function for function in functions if function.attr("sym_name") == wanted]:
+        return next((function for function in named if function.parent_op is module.root), named[0])
     public = [function for function in functions if func.is_public(function)]
     if name is None and len(public) == 1:
         return public[0]

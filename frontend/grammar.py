@@ -15,7 +15,8 @@ from lastuse.ir.syntax import STRING, SUFFIX_IDENTIFIER, end_of_group
 #: A location in the text that the translator read from memory or from its standard input.
 POSITION = r'"(?:-|<stdin>)":(?P<line>\d{1,9}):(?P<column>\d{1,9})'
 
-_BRACKET_DEPTH = 16
+# A pattern cannot count. `hide_deep_brackets` makes deeper text fit.
+_BRACKET_DEPTH = 6
 _GAP = r"\s*+(?://[^\n]*+\s*+)*+"
 
 
@@ -48,6 +49,7 @@ class Statements(Protocol):
     """What a reader does with each kind of statement."""
 
     def operation(self, match: re.Match[str]) -> None: ...
+    def familiar_operations(self, start: int) -> int: ...
     def next_region(self, match: re.Match[str]) -> None: ...
     def last_region(self, match: re.Match[str]) -> None: ...
     def block(self, match: re.Match[str], arguments: str) -> None: ...
@@ -66,6 +68,39 @@ _ALIAS = (
 )
 _REST_OF_LINE = re.compile(rf'(?:->|[^\n"(\[{{</]|{STRING})*+')
 _COLON = re.compile(rf"{_GAP}:")
+
+#: An op as the translator prints it, with at most one result. The groups are the result, the name,
+#: the operands, all that follows up to the location, the line and the column.
+PRINTED_OPERATION = re.compile(
+    r'\n *+(?:(%\d++) = )?+("[^"\\]++")\(([^)]*+)\)( [^\n]*) loc\("(?:-|<stdin>)":(\d++):(\d++)\)$',
+    re.MULTILINE,
+)
+
+_BRACKETS = "(){}<>"
+# Lone surrogates, which no decoded text holds.
+_STAND_INS = "".join(chr(0xD800 + index) for index in range(len(_BRACKETS)))
+_BRACKET = re.compile(rf"{STRING}|//[^\n]*|->|[<>]=|(?P<open>[({{<])|(?P<close>[)}}>])")
+_REGION_MARK = re.compile(rf"\({_GAP}\{{|\}}{_GAP},{_GAP}\{{")
+RESTORE_BRACKETS = str.maketrans(_STAND_INS, _BRACKETS)
+
+
+def hide_deep_brackets(text: str) -> str:
+    """Put stand-ins for the brackets of types and attributes that nest beyond the patterns."""
+    pieces, kept_from, depth = [], 0, 0
+    skip_to = 0
+    for token in _BRACKET.finditer(text):
+        start = token.start()
+        if start < skip_to or not token.lastgroup:
+            continue
+        if not depth and (mark := _REGION_MARK.match(text, start)):
+            skip_to = mark.end()
+            continue
+        depth += token.lastgroup == "open"
+        if depth > _BRACKET_DEPTH:
+            pieces += [text[kept_from:start], _STAND_INS[_BRACKETS.index(token[0])]]
+            kept_from = start + 1
+        depth -= token.lastgroup == "close" and depth > 0
+    return "".join([*pieces, text[kept_from:]])
 
 
 class _Statement(pp.Token):
@@ -120,9 +155,13 @@ def read_statements(text: str, reader: Statements) -> int:
         reader.alias(match, text[match.start("head") : end].strip())
         return end
 
+    def operation(match: re.Match[str]) -> int:
+        reader.operation(match)
+        return reader.familiar_operations(match.end())
+
     statement = pp.MatchFirst(
         [
-            _Statement(_OPERATION, reader.operation),
+            _Statement(_OPERATION, operation),
             _Statement(_LAST_REGION, reader.last_region),
             _Statement(_BLOCK, block),
             _Statement(_NEXT_REGION, reader.next_region),

@@ -8,6 +8,7 @@ from lastuse.ir.core import Operation
 from lastuse.ir.syntax import SUFFIX_IDENTIFIER
 
 _NAME = re.compile(rf"%{SUFFIX_IDENTIFIER}")
+_ONLY_RESULT = re.compile(rf" *(%{SUFFIX_IDENTIFIER}) = ")
 _GROUP = re.compile(rf"(%{SUFFIX_IDENTIFIER})(?:\s*:\s*(\d+))?\s*[,=]\s*(?://[^\n]*\s*)*")
 
 
@@ -18,17 +19,20 @@ def recover_names(parsed: Parsed, source: bytes) -> None:
     starts = [0, *accumulate(len(line) + 1 for line in source.split(b"\n"))]
     is_ascii = source.isascii()
     for value, (line, column) in parsed.argument_positions.items():
-        if line and (name := _NAME.match(text, starts[line - 1] + column - 1)):
+        if 0 < line < len(starts) and (name := _NAME.match(text, starts[line - 1] + column - 1)):
             value.name = name[0]
     for op in parsed.root.walk():
-        parent = op.parent_op
-        if not op.line or (parent and op.line == parent.line and op.column == parent.column):
+        parent = op.parent.region.op if op.parent else None
+        is_placed = 0 < op.line < len(starts)
+        if not is_placed or (parent and op.line == parent.line and op.column == parent.column):
             # The custom syntax implies this op, as it does the body of `linalg.matmul`.
             op.line, op.column = (parent.line, parent.column) if parent else (0, 0)
             continue
         start = starts[op.line - 1]
         offset = start + op.column - 1
-        if op.results:
+        if len(op.results) == 1 and (only := _ONLY_RESULT.fullmatch(text, start, offset)):
+            op.results[0].name = only[1]
+        elif op.results:
             _name_results(op, text, offset)
         if not is_ascii:
             op.column = len(source[start:offset].decode(errors="replace")) + 1

@@ -5,7 +5,14 @@ from dataclasses import dataclass, field
 
 import pyparsing as pp
 
-from lastuse.frontend.grammar import POSITION, read_statements
+from lastuse.frontend.grammar import (
+    POSITION,
+    PRINTED_OPERATION,
+    RESTORE_BRACKETS,
+    hide_deep_brackets,
+    read_statements,
+)
+from lastuse.frontend.verifier import same_type
 from lastuse.ir.core import Block, Operation, Region, Value
 from lastuse.ir.errors import LastuseError, Place
 from lastuse.ir.syntax import STRING, SUFFIX_IDENTIFIER, split_list, unquote
@@ -15,6 +22,9 @@ _ALIAS_USE = re.compile(rf"{STRING}|[#!][A-Za-z_][\w$]*+(?![.<])")
 _ARGUMENT = re.compile(rf"(%{SUFFIX_IDENTIFIER})\s*:\s*(.+?)(?:\s+loc\((.*)\))?", re.DOTALL)
 _RESULT_GROUP = re.compile(rf"\s*(%{SUFFIX_IDENTIFIER})(?:\s*:\s*(\d{{1,7}}))?\s*")
 _POSITION = re.compile(POSITION)
+_OP_NAME = re.compile(r'[^"\\\x00-\x1f]+')
+# Aliases that each use the last one twice would fill any memory.
+_EXPANSION_FLOOR, _EXPANSION_FACTOR = 1 << 26, 64
 
 
 @dataclass
@@ -44,10 +54,10 @@ def parse_generic(text: str, file: str, *, translated: bool = False) -> Parsed:
     the user's file. Otherwise positions are those in `text`, and locations become origins.
     """
     reader = _Reader(text, file, translated)
-    try:
-        end = read_statements(text, reader)
-    except pp.ParseFatalException as error:
-        raise reader.error(error.loc, error.msg) from None
+    end = reader.read()
+    if end < len(text) and (shallow := hide_deep_brackets(text)) != text:
+        reader = _Reader(shallow, file, translated)
+        end = reader.read()
     if end < len(text):
         raise reader.error(end, "expected an op in generic form, a block or an alias")
     return reader.finish()
@@ -67,8 +77,19 @@ class _Reader:
         self.interned: dict[str | None, str] = {None: ""}
         self.op_names: dict[str, str] = {}
         self.signatures: dict[str, Type] = {}
+        #: The properties, attributes and result types that the rest of a printed op stands for.
+        self.familiar: dict[str, tuple[str, str, tuple[Type, ...]]] = {}
+        #: Each op of untranslated text, with its offset and the operand types that it states.
+        self.stated_types: list[tuple[Operation, int, tuple[Type, ...]]] = []
         self.latest = self.parsed.root
         self.line, self.counted_to = 1, 0
+        self.expansion_left = _EXPANSION_FLOOR + _EXPANSION_FACTOR * len(text)
+
+    def read(self) -> int:
+        try:
+            return read_statements(self.text, self)
+        except pp.ParseFatalException as error:
+            raise self.error(error.loc, error.msg) from None
 
     def error(self, offset: int, message: str) -> LastuseError:
         line = self.text.count("\n", 0, offset) + 1
@@ -86,6 +107,8 @@ class _Reader:
             operands = [self._use(key, match.start("start")) for key in split_list(listed)]
         if name not in self.op_names:
             self.op_names[name] = unquote(name)
+            if not _OP_NAME.fullmatch(self.op_names[name]):
+                raise self.error(match.start("start"), f"{name[:60]!a} is not the name of an op")
         op = Operation(self.op_names[name], operands, (), self._intern(properties))
         if self.open.block is None:
             self.open.block = self.open.region.add_block()
@@ -99,6 +122,33 @@ class _Reader:
             self.open = _OpenRegion(op.add_region(), match)
         else:
             self._complete(op, match, match)
+            if self.translated and match["line"] and not successors:
+                rest = self.text[match.end("operands") + 1 : match.start("location") - len(" loc(")]
+                types = tuple(result.type for result in op.results)
+                self.familiar[rest] = op.properties, op.attributes, types
+
+    def familiar_operations(self, start: int) -> int:
+        """Read on while ops end like earlier ones, which most do. Returns where that stops."""
+        text, values, familiar, op_names = self.text, self.values, self.familiar, self.op_names
+        block, names, lookup = self.open.block, self.open.names, self.values.__getitem__
+        if block is None or self.awaited or not familiar:
+            return start
+        while match := PRINTED_OPERATION.match(text, start):
+            result, name, listed, rest, line, column = match.groups()
+            try:
+                properties, attributes, types = familiar[rest]
+                operands = list(map(lookup, listed.split(", "))) if listed else []
+                op = Operation(op_names[name], operands, types, properties, attributes)
+            except KeyError:
+                break
+            op.line, op.column = int(line), int(column)
+            block.insert(op)
+            if result:
+                value = values[result] = op.results[0]
+                value.name = result
+                names.append(result)
+            start = match.end()
+        return start
 
     def next_region(self, match: re.Match[str]) -> None:
         head = self._close_region(match)
@@ -127,11 +177,11 @@ class _Reader:
                 self.parsed.argument_positions[value] = int(position[1]), int(position[2])
 
     def location(self, match: re.Match[str], text: str) -> None:
-        self.latest.origin = text
+        self.latest.origin = text.translate(RESTORE_BRACKETS)
 
     def alias(self, match: re.Match[str], text: str) -> None:
         if text.startswith("loc("):
-            self.parsed.locations[match["alias"]] = text[4:-1]
+            self.parsed.locations[match["alias"]] = text[4:-1].translate(RESTORE_BRACKETS)
         else:
             self.aliases[match["alias"]] = self._intern(text)
 
@@ -141,6 +191,10 @@ class _Reader:
         for name, (_, offset) in self.awaited.items():
             raise self.error(offset, f"use of undefined value {name}")
         self._check_labels()
+        for op, offset, types in self.stated_types:
+            for value, type in zip(op.operands, types, strict=True):
+                if not same_type(value.type, type):
+                    raise self.error(offset, f"{value.name} is {value.type}, but is used as {type}")
         only = self.parsed.root.body.first
         if only is not None and only.next is None and only.name == "builtin.module":
             only.detach()
@@ -161,6 +215,8 @@ class _Reader:
         if len(signature.inputs) != len(op.operands):
             counts = f"{len(op.operands)} operands but {len(signature.inputs)} operand types"
             raise self.error(head.start("start"), f"{op.name} has {counts}")
+        if not self.translated:
+            self.stated_types.append((op, head.start("start"), signature.inputs))
         op.results = [Value(type, op, index) for index, type in enumerate(signature.results)]
         listed = head["results"]
         if listed is None:
@@ -223,10 +279,19 @@ class _Reader:
         found = self.interned.get(text)
         if found is None:
             found = text or ""
+            if not found.isascii():
+                found = found.translate(RESTORE_BRACKETS)
             if self.aliases:
-                found = _ALIAS_USE.sub(lambda use: self.aliases.get(use[0], use[0]), found)
+                found = _ALIAS_USE.sub(self._expand, found)
             self.interned[text] = found
         return found
+
+    def _expand(self, use: re.Match[str]) -> str:
+        text = self.aliases.get(use[0], use[0])
+        self.expansion_left -= len(text)
+        if self.expansion_left < 0:
+            raise self.error(self.counted_to, f"the alias {use[0][:60]} expands to too much text")
+        return text
 
     def _position(self, offset: int) -> tuple[int, int]:
         """Line and column of the name of the op at `offset`, where MLIR too puts its location."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from operator import attrgetter
 
 from lastuse.ir.core import Block, Operation, Value
 from lastuse.ir.types import Type, signature_text
@@ -9,10 +10,15 @@ from lastuse.ir.types import Type, signature_text
 #: Gives what follows an op or a block argument, such as ` loc("x")`.
 Suffix = Callable[[Operation | Value], str]
 
+_type_of = attrgetter("type")
 
-def print_generic(root: Operation, suffix: Suffix = lambda _: "") -> str:
-    """Return `root` as text. Values are numbered afresh, so that no two names clash."""
-    printer = _Printer(suffix)
+
+def print_generic(root: Operation, suffix: Suffix = lambda _: "", *, aliases: bool = False) -> str:
+    """Return `root` as text. Values are numbered afresh, so that no two names clash.
+
+    With `aliases` each signature and set of properties is spelled once, which MLIR reads faster.
+    """
+    printer = _Printer(suffix, aliases)
     pending = [printer.nested(root, "")] if root.regions else []
     if not root.regions:
         printer.lines.append(printer.head(root) + printer.tail(root))
@@ -21,27 +27,42 @@ def print_generic(root: Operation, suffix: Suffix = lambda _: "") -> str:
         if inner is None:
             pending.pop()
         else:
-            pending.append(printer.nested(inner, "  " * min(len(pending), 16)))
-    return "\n".join([*printer.lines, ""])
+            pending.append(printer.nested(inner, "" if aliases else "  " * min(len(pending), 16)))
+    return "\n".join([*printer.definitions, *printer.lines, ""])
 
 
 class _Names(dict[Value, str]):
     def __missing__(self, value: Value) -> str:
-        name, op = f"%{len(self)}", value.producer
-        if op is None or len(op.results) == 1:
+        name, op = f"%{len(self)}", value.owner
+        if isinstance(op, Block) or len(op.results) == 1:
             self[value] = name
-        else:
-            self.update((result, f"{name}#{result.index}") for result in op.results)
+            return name
+        self.update((result, f"{name}#{result.index}") for result in op.results)
         return self[value]
 
 
 class _Printer:
-    def __init__(self, suffix: Suffix) -> None:
-        self.suffix = suffix
+    def __init__(self, suffix: Suffix, aliases: bool) -> None:
+        self.suffix, self.aliases = suffix, aliases
+        self.definitions: list[str] = []
         self.lines: list[str] = []
         self.names = _Names()
         self.labels: dict[Block, str] = {}
-        self.signature: Callable[[tuple[Type, ...], tuple[Type, ...]], str] = cache(signature_text)
+        self.signature = cache(self._signature)
+        self.properties = cache(self._properties)
+
+    def _signature(self, inputs: int, *types: Type) -> str:
+        return self._spelling("!", signature_text(types[:inputs], types[inputs:]))
+
+    def _properties(self, body: str) -> str:
+        return f" <{self._spelling('#', f'{{{body}}}')}>"
+
+    def _spelling(self, sigil: str, text: str) -> str:
+        if not self.aliases:
+            return text
+        alias = f"{sigil}_{len(self.definitions)}"
+        self.definitions.append(f"{alias} = {text}")
+        return alias
 
     def nested(self, op: Operation, indent: str) -> Iterator[Operation]:
         """Print an op that has regions, yielding each inner one that has regions too."""
@@ -67,16 +88,16 @@ class _Printer:
 
     def head(self, op: Operation) -> str:
         names, results = self.names, op.results
-        text = f'"{op.name}"({", ".join([names[operand] for operand in op.operands])})'
+        text = f'"{op.name}"({", ".join(map(names.__getitem__, op.operands))})'
         if len(results) == 1:
             text = f"{names[results[0]]} = {text}"
         elif results:
             text = f"{names[results[0]].removesuffix('#0')}:{len(results)} = {text}"
         if op.successors:
             text += f"[{', '.join(self.labels[block] for block in op.successors)}]"
-        return f"{text} <{{{op.properties}}}>" if op.properties else text
+        return text + self.properties(op.properties) if op.properties else text
 
     def tail(self, op: Operation) -> str:
-        inputs = tuple([operand.type for operand in op.operands])
-        text = f" : {self.signature(inputs, tuple([r.type for r in op.results]))}{self.suffix(op)}"
+        types = map(_type_of, op.operands + op.results)
+        text = f" : {self.signature(len(op.operands), *types)}{self.suffix(op)}"
         return f" {{{op.attributes}}}{text}" if op.attributes else text

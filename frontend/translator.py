@@ -1,16 +1,25 @@
 """Turns custom syntax and bytecode into the generic form, and back. It runs no pass."""
 
 import re
+import signal
 import subprocess
-from functools import cache
-from typing import Any, Protocol
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Protocol
 
+from lastuse.frontend.bindings_client import SERVER, ServerDied
 from lastuse.ir.errors import LastuseError, Place
 
 BYTECODE_MAGIC = b"ML\xefR"
 
 _DIAGNOSTIC = re.compile(r"^(?:<stdin>:(\d+):(\d+): )?.*?error: (.*)", re.MULTILINE)
+_DATA = re.compile(r'(?<=dense<)(?:"0x|\[)[^>]{24,}|(?<=0x)[0-9A-Fa-f]{24,}')
 _LONGEST_MESSAGE = 300
+_NO_VERIFIER = (
+    "--mlir-very-unsafe-disable-verifier-on-parsing",
+    "--verify-each=false",
+    "--mlir-print-assume-verified",
+)
 
 
 class Rejected(Exception):
@@ -18,10 +27,25 @@ class Rejected(Exception):
 
     def __init__(self, message: str, line: int = 0, column: int = 0) -> None:
         super().__init__(message)
-        self.message, self.line, self.column = message[:_LONGEST_MESSAGE], line, column
+        brief = _DATA.sub("...", message.partition("\n")[0])
+        brief = brief[:_LONGEST_MESSAGE] + "..." * (len(brief) > _LONGEST_MESSAGE)
+        self.message = "".join(each if each.isprintable() else "?" for each in brief)
+        self.line, self.column = line, column
 
-    def in_file(self, file: str) -> LastuseError:
-        return LastuseError(self.message, Place(file, self.line, self.column))
+    def in_file(self, file: str, advice: str = "") -> LastuseError:
+        return LastuseError(self.message + advice, Place(file, self.line, self.column))
+
+
+class Crashed(Rejected):
+    """The translator ended without saying why."""
+
+    def __init__(self, status: int) -> None:
+        cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        super().__init__(f"MLIR crashed on this module ({cause}), which is likely invalid")
+
+
+class Unavailable(Rejected):
+    """The bindings are not installed."""
 
 
 class Translator(Protocol):
@@ -31,13 +55,16 @@ class Translator(Protocol):
     def to_custom(self, source: bytes, *, names: bool = False, locations: bool = False) -> str:
         """Verify `source` and print it as usual. With `names`, named locations name the values."""
 
+    def without_verifier(self) -> "Translator":
+        """The same translator, for a function whose module is missing."""
+
 
 def choose_translator(syntax_tool: str | None) -> Translator:
     return SyntaxTool(syntax_tool) if syntax_tool else Bindings()
 
 
 class Bindings:
-    """The Python bindings of `iree-base-compiler`."""
+    """The Python bindings of `iree-base-compiler`, in a child process."""
 
     def to_generic(self, source: bytes, *, aliases: bool = False) -> str:
         return self._print(
@@ -47,43 +74,34 @@ class Bindings:
     def to_custom(self, source: bytes, *, names: bool = False, locations: bool = False) -> str:
         return self._print(source, use_name_loc_as_prefix=names, enable_debug_info=locations)
 
+    def without_verifier(self) -> Translator:
+        # The bindings always verify, but the `iree-opt` that comes with them need not.
+        package = find_spec("iree")
+        folders = package.submodule_search_locations if package else None
+        tools = (Path(folder, "compiler", "_mlir_libs", "iree-opt") for folder in folders or ())
+        return SyntaxTool(str(next(filter(Path.exists, tools), "iree-opt")), _NO_VERIFIER)
+
     def _print(self, source: bytes, **flags: bool) -> str:
-        ir = _bindings()
         # A context costs 15 ms, but it renames a resource that it has seen in another module.
-        alone = b"dense_resource" in source or source.startswith(BYTECODE_MAGIC)
+        is_alone = b"dense_resource" in source or source.startswith(BYTECODE_MAGIC)
         try:
-            module = ir.Module.parse(source, _new_context() if alone else _shared_context())
-        except ir.MLIRError as error:
-            first = error.error_diagnostics[0] if error.error_diagnostics else None
-            position = re.search(r'":(\d+):(\d+)', str(first.location)) if first else None
-            line, column = map(int, position.groups()) if position else (0, 0)
-            raise Rejected(first.message if first else error.message, line, column) from None
-        text: str = module.operation.get_asm(assume_verified=True, **flags)
-        return text
-
-
-@cache
-def _bindings() -> Any:
-    from iree.compiler import ir
-
-    return ir
-
-
-def _new_context() -> Any:
-    context = _bindings().Context()
-    context.allow_unregistered_dialects = True
-    context.enable_multithreading(False)
-    return context
-
-
-_shared_context = cache(_new_context)
+            answer = SERVER.ask(source, is_alone, flags)
+        except ServerDied as death:
+            raise Crashed(death.status) from None
+        if isinstance(answer, bytearray):
+            return answer.decode(errors="replace")
+        message, location = answer
+        if location == "import":
+            raise Unavailable(f"custom syntax needs iree-base-compiler or --syntax-tool: {message}")
+        position = re.search(r'"-":(\d+):(\d+)', location)
+        raise Rejected(message, *map(int, position.groups() if position else ()))
 
 
 class SyntaxTool:
     """The user's own `mlir-opt`."""
 
-    def __init__(self, program: str) -> None:
-        self.program = program
+    def __init__(self, program: str, flags: tuple[str, ...] = ()) -> None:
+        self.program, self.flags = program, flags
 
     def to_generic(self, source: bytes, *, aliases: bool = False) -> str:
         flags = ["--mlir-print-op-generic", "--mlir-print-debuginfo"]
@@ -93,15 +111,20 @@ class SyntaxTool:
         flags = ["--mlir-use-nameloc-as-prefix"] * names + ["--mlir-print-debuginfo"] * locations
         return self._run(source, flags)
 
+    def without_verifier(self) -> Translator:
+        return SyntaxTool(self.program, _NO_VERIFIER)
+
     def _run(self, source: bytes, flags: list[str]) -> str:
-        command = [self.program, "--allow-unregistered-dialect", *flags, "-"]
+        command = [self.program, "--allow-unregistered-dialect", *self.flags, *flags, "-"]
         try:
             done = subprocess.run(command, input=source, capture_output=True, check=False)
         except OSError as error:
             raise LastuseError(f"cannot run syntax tool {self.program}: {error.strerror}") from None
-        if done.returncode:
-            found = _DIAGNOSTIC.search(done.stderr.decode(errors="replace"))
-            if found is None:
-                raise Rejected(f"syntax tool {self.program} ended with status {done.returncode}")
+        if found := done.returncode and _DIAGNOSTIC.search(done.stderr.decode(errors="replace")):
             raise Rejected(found[3], int(found[1] or 0), int(found[2] or 0))
+        if done.returncode < 0:
+            raise Crashed(done.returncode)
+        if done.returncode or b"module" not in done.stdout:
+            outcome = f"ended with status {done.returncode} and printed no module"
+            raise LastuseError(f"syntax tool {self.program} {outcome}; it must work like mlir-opt")
         return done.stdout.decode(errors="replace")

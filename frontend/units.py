@@ -41,6 +41,15 @@ def split_dumps(data: bytes) -> list[Unit]:
     return _cut(Unit(data), starts, [*starts[1:], len(data)], titles)
 
 
+def is_partial_dump(text: str) -> bool:
+    """Whether `text` is the dump of a pass that ran on a function, and so lacks its module."""
+    head = re.match(r"(?:\s++|//.*|[#!].*)*+", text)
+    start = head.end() if head else 0
+    return " IR Dump " in text[:start] and not re.match(
+        r'module\b|"builtin\.module"', text[start : start + 20]
+    )
+
+
 def select_units(
     data: bytes, name: str, *, split: bool = False, dump: int | None = None
 ) -> list[Unit]:

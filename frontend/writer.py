@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from lastuse.frontend.printer import Suffix, print_generic
 from lastuse.frontend.spelling import name_parameters, name_suffix
 from lastuse.frontend.translator import Rejected, choose_translator
+from lastuse.frontend.units import is_partial_dump
+from lastuse.frontend.untranslated import lacks_symbol
 from lastuse.frontend.weights import restore_weights, split_metadata
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.errors import LastuseError, Place
@@ -30,7 +32,7 @@ def write_module(
     with timer.phase("print"):
         custom = module.translatable and not generic
         suffix = _location_suffix(module) if locations else name_suffix if custom else _no_suffix
-        text = print_generic(module.root, suffix)
+        text = print_generic(module.root, suffix, aliases=custom)
         if locations:
             aliases = "".join(f"{name} = loc({it})\n" for name, it in module.locations.items())
             text = aliases + text
@@ -42,9 +44,17 @@ def write_module(
 
 
 def _pretty(text: str, module: Module, syntax_tool: str | None, locations: bool) -> str:
-    translator = choose_translator(syntax_tool)
+    translator, flags = (
+        choose_translator(syntax_tool),
+        {"names": not locations, "locations": locations},
+    )
     try:
-        printed = translator.to_custom(text.encode(), names=not locations, locations=locations)
+        try:
+            printed = translator.to_custom(text.encode(), **flags)
+        except Rejected as refusal:
+            if not (lacks_symbol(refusal) and is_partial_dump(module.source.text)):
+                raise
+            printed = translator.without_verifier().to_custom(text.encode(), **flags)
     except Rejected as rejection:
         message = f"the rewritten module does not verify: {rejection.message}"
         raise LastuseError(message, Place(module.source.name)) from None

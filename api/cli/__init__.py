@@ -49,6 +49,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Sequence[str], is_process: bool) -> int:
+    if is_process and arguments and arguments[0] in COMMANDS:
+        from lastuse.frontend.bindings_client import SERVER
+
+        SERVER.start()
     from lastuse.cli.parser import parse_arguments
 
     command, given = parse_arguments(arguments, COMMANDS)

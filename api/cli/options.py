@@ -4,6 +4,7 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError
 
 from lastuse.analysis.engines import ENGINES, variants
+from lastuse.frontend.nesting import NestingLimits
 from lastuse.rewrite.pipeline import PASSES
 
 _SIZE_SUFFIXES = {"": 0, "k": 10, "m": 20, "g": 30, "t": 40}
@@ -82,6 +83,18 @@ def add_input_options(parser: ArgumentParser) -> None:
     add("--dump", metavar="N", type=int, help="read dump N of a log, from 1; -1 is the last")
     add("--syntax-tool", metavar="PROGRAM", help="an mlir-opt that translates custom syntax")
     add("--max-file-size", metavar="SIZE", type=size, help="refuse a larger input (default 4G)")
+    add(
+        "--max-nesting",
+        metavar="N",
+        type=count,
+        help=f"of regions (default {NestingLimits().regions})",
+    )
+    add(
+        "--max-bracket-nesting",
+        metavar="N",
+        type=count,
+        help=f"in types and attributes (default {NestingLimits().brackets})",
+    )
 
 
 def add_pass_option(parser: ArgumentParser) -> None:
@@ -96,6 +109,6 @@ def add_pass_option(parser: ArgumentParser) -> None:
 def add_run_options(parser: ArgumentParser) -> None:
     parser.add_argument("--inputs", metavar="IN.npz", help="the arguments, as arg0, arg1, ...")
     add = parser.add_argument_group("limits of a run").add_argument
-    add("--max-steps", metavar="N", type=count, help="stop after this many steps")
-    add("--max-call-depth", metavar="N", type=count, help="stop at this depth of calls")
-    add("--max-memory", metavar="SIZE", type=size, help="stop when buffers take more than this")
+    add("--max-steps", metavar="N", type=count, help="executed ops (default 1000000000)")
+    add("--max-call-depth", metavar="N", type=count, help="nested calls (default 50000)")
+    add("--max-memory", metavar="SIZE", type=size, help="of live buffers (default 16G)")
