@@ -13,7 +13,6 @@ from lastuse.backend.values import (
     Allocation,
     Array,
     BufferView,
-    MemRef,
     Trap,
     as_bytes,
     dtype_of,
@@ -75,13 +74,6 @@ def to_argument(array: Array, type: Type, *, may_write: bool) -> Any:
     if type.kind == "other":
         return BufferView(own)
     return own if type.is_shaped else own[()]
-
-
-def contents(value: Any) -> Array:
-    """The array behind a value, without a copy."""
-    if isinstance(value, MemRef):
-        return value.read()
-    return value.array if isinstance(value, BufferView) else np.asarray(value)
 
 
 def same_bits(first: Array, second: Array) -> bool:

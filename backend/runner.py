@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 import lastuse.backend.ops  # noqa: F401 (registers the translators)
-from lastuse.backend.boundary import conform, contents, same_bits, to_argument
+from lastuse.backend.boundary import conform, same_bits, to_argument
 from lastuse.backend.limits import Limits
 from lastuse.backend.machine import Machine
 from lastuse.backend.signature import Parameter, find_entry, parameters
 from lastuse.backend.translate import call
-from lastuse.backend.values import Array, BufferView, Handle, MemRef, Trap
+from lastuse.backend.values import Array, BufferView, Handle, MemRef, Trap, contents
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import func
 from lastuse.ir.errors import LastuseError
@@ -150,7 +150,7 @@ def _outcome(
         if value is not None and not isinstance(value, Handle | Operation)
     ]
     held = {v.allocation for v in (*returned, *machine.globals.values()) if isinstance(v, MemRef)}
-    final = [contents(argument) for argument in arguments]
+    final = [np.asarray(contents(argument)) for argument in arguments]
     intact = all(
         position in owned
         or (isinstance(argument, BufferView) and argument.consumed)

@@ -43,6 +43,7 @@ TERMINATORS = func.RETURNS | {
     "stream.return",
     "stream.yield",
     "tensor.yield",
+    "vector.yield",
 }
 # Besides our own traps: how NumPy and Python refuse the values of an ill-formed program.
 _FAULTS = (

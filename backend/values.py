@@ -6,7 +6,7 @@ bytes. Constants are arrays that are not writeable.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -84,10 +84,19 @@ class Handle:
     """A device, fence or timepoint. Ops run in order, so there is nothing to wait for."""
 
 
+def contents(value: Any) -> Any:
+    """The array behind a memref or a buffer view. Any other value is its own contents."""
+    if type(value) is MemRef:
+        return value.read()
+    return value.array if type(value) is BufferView else value
+
+
 @cache
 def dtype_of(type: Type) -> DType:
     """The dtype of a type's elements. An integer of odd width is kept sign-extended."""
     element = type.element
+    if type.inner is not None and type.kind != "binding" and type.inner.is_shaped:
+        raise Trap(f"the elements of {type} are not scalars, which is not supported")
     if element.kind in ("integer", "index") and 0 < element.width <= 64:
         if element.width == 1:
             return np.dtype(np.bool_)
@@ -137,7 +146,7 @@ def as_bytes(array: Array) -> Array:
     return np.ascontiguousarray(array).reshape(-1).view(BYTE)
 
 
-def resolve_shape(shape: Shape, dynamic: Sequence[Any]) -> tuple[int, ...]:
+def resolve_shape(shape: Shape, dynamic: Iterable[Any]) -> tuple[int, ...]:
     """Put the values of `dynamic`, in order, in place of the dynamic extents."""
     remaining = iter(dynamic)
     resolved = tuple([int(next(remaining)) if extent is None else extent for extent in shape])

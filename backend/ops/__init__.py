@@ -1,5 +1,17 @@
 """The translators of ops, a file per dialect. Importing this package registers them all."""
 
-from lastuse.backend.ops import arith, control, dispatch, host, linalg, stream, tensor
-
-__all__ = ["arith", "control", "dispatch", "host", "linalg", "stream", "tensor"]
+from lastuse.backend.ops import (  # noqa: F401
+    affine,
+    arith,
+    control,
+    dispatch,
+    flow,
+    host,
+    linalg,
+    memref,
+    packing,
+    stream,
+    tensor,
+    transfer,
+    vector,
+)

@@ -50,14 +50,20 @@ def workgroups(machine: Machine, code_op: Operation) -> Callable[[Counts, list[A
     return each
 
 
-def launcher(machine: Machine, op: Operation) -> Callable[[Sequence[Any], list[Any]], None]:
-    """Runs the entry point of a dispatch on a workload and arguments."""
+def entry_point(machine: Machine, op: Operation) -> tuple[Operation, Operation]:
+    """The export that a dispatch names, and the function behind it."""
     export = machine.resolve(op, op.attr("entry_points")[0])
     name = export.attr("function_ref").path[-1]
     modules = (inner for inner in export.block if inner.name == "builtin.module")
     function = next((machine.symbols.members(inner).get(name) for inner in modules), None)
     if function is None:
         raise Trap(f"the code of @{name} is not in the module")
+    return export, function
+
+
+def launcher(machine: Machine, op: Operation) -> Callable[[Sequence[Any], list[Any]], None]:
+    """Runs the entry point of a dispatch on a workload and arguments."""
+    export, function = entry_point(machine, op)
     each = workgroups(machine, function.block.parent_op)
 
     def counts(workload: list[Any]) -> Sequence[Any]:
@@ -76,6 +82,15 @@ def workgroup_query(code: Code, op: Operation) -> Kernel:
     if op.name.endswith("id"):
         return lambda: np.int64(machine.workgroup_id[axis])
     return lambda: np.int64(machine.workgroup_count[axis])
+
+
+@computes(
+    "flow.dispatch.workgroup_count_from_slice",
+    "iree_tensor_ext.dispatch.workgroup_count_from_dag_root",
+    "iree_tensor_ext.dispatch.workgroup_count_from_slice",
+)
+def undecided_count(code: Code, op: Operation) -> Kernel:
+    raise Trap("the code asks for its workgroup, but IREE has yet to choose how many there are")
 
 
 @computes("stream.async.dispatch", many=True)

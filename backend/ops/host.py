@@ -110,6 +110,7 @@ def forward(code: Code, op: Operation) -> Kernel:
 
 
 @computes(
+    "bufferization.dealloc_tensor",
     "flow.tensor.trace",
     "hal.buffer.assert",
     "hal.buffer_view.trace",

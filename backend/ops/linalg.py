@@ -11,14 +11,10 @@ from lastuse.backend.linalg.nest import Nest
 from lastuse.backend.ops.dispatch import final_place
 from lastuse.backend.overlap import coincide, overlaps
 from lastuse.backend.translate import Code, Frame, Step, translates
-from lastuse.backend.values import Array, MemRef, Trap, splat, writable
+from lastuse.backend.values import Array, Trap, contents, splat, writable
 from lastuse.ir.core import Operation, Value
 
 _OVERLAP = "operand {} overlaps the output that is written in place, other than element for element"
-
-
-def _contents(operand: Any) -> Any:
-    return operand.read() if type(operand) is MemRef else operand
 
 
 def _writes_in_place(code: Code, output: Value) -> bool:
@@ -60,7 +56,7 @@ def structured(code: Code, op: Operation) -> Step:
     captured = code.fetch(_captured_buffers(op) if in_place else [])
 
     def step(frame: Frame) -> None:
-        operands = [_contents(operand) for operand in fetch(frame)]
+        operands = [contents(operand) for operand in fetch(frame)]
         extents, initial = loop_extents(nest.accesses, operands), operands[nest.inputs :]
         targets = [make(frame, array) for make, array in zip(makers, initial, strict=True)]
         runs = 0 not in extents
@@ -71,7 +67,7 @@ def structured(code: Code, op: Operation) -> Step:
             if in_place:
                 _check_overlap(nest, operands, extents)
             # A body that looks into its own output must see it change.
-            in_order = any(overlaps(_contents(x), t) for x in captured(frame) for t in targets)
+            in_order = any(overlaps(contents(x), t) for x in captured(frame) for t in targets)
             nest.run(frame, operands, targets, extents, in_order=in_order)
         frame[out] = [targets[index] for index in returned]
 
@@ -131,7 +127,7 @@ def softmax(code: Code, op: Operation) -> Step:
     make = target_maker(code, op.operands[1], op.result if op.results else None)
 
     def step(frame: Frame) -> None:
-        source, initial = map(_contents, fetch(frame))
+        source, initial = map(contents, fetch(frame))
         target = make(frame, initial)
         if overlaps(source, target) and not coincide(source, target):
             raise Trap(_OVERLAP.format(0))
