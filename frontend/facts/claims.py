@@ -1,0 +1,39 @@
+"""Which uses may overwrite a value, and which values share storage."""
+
+from lastuse.frontend.facts.provider import Request, provides
+from lastuse.ir.dialects import stream
+from lastuse.ir.dialects.claims import STORED_KINDS, VIEWS, claimed_operands, resource_ties
+from lastuse.ir.dialects.effects import Effect, effects_of
+
+
+@provides("storage_claim", "storage_view")
+def _claims(request: Request) -> None:
+    claims, views = request.rows["storage_claim"], request.rows["storage_view"]
+    for op in request.program.ops:
+        stored = [at for at, value in enumerate(op.operands) if value.type.kind in STORED_KINDS]
+        if not stored:
+            continue
+        claimed = claimed_operands(op)
+        claims += [(op.id, op.operands[at].id) for at in stored if at in claimed]
+        if op.name in VIEWS:
+            views.append((op.result.id, op.operands[0].id))
+        elif op.name.startswith("stream."):
+            ties = resource_ties(op).items()
+            views += [(op.results[index].id, op.operands[at].id) for index, at in ties]
+            if op.name in stream.REGIONS:
+                pairs = zip(op.body.arguments, op.operands, strict=False)
+                views += [(inner.id, outer.id) for inner, outer in pairs]
+
+
+@provides("fresh_resource")
+def _fresh_resources(request: Request) -> None:
+    for op in request.program.ops:
+        is_candidate = op.name.startswith("stream.") and op.name not in VIEWS and not op.regions
+        if is_candidate and effects_of(op) & Effect.ALLOCATES:
+            tied = resource_ties(op)
+            request.rows["fresh_resource"] += [
+                (value.id,) for value in op.results if value.index not in tied
+            ]
+
+
+PROVIDERS = [_claims, _fresh_resources]

@@ -1,0 +1,199 @@
+"""Ops whose result is a value that the program already has, always or for some constant operand."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lastuse.ir.attributes import DYNAMIC, Elements, parse_attribute, parse_number
+from lastuse.ir.core import Block, Operation, Value
+from lastuse.ir.dialects.claims import is_structured
+from lastuse.ir.types import Type
+
+DIMS = frozenset({"tensor.dim", "memref.dim"})
+#: Ops whose first operands say which region runs, and how many of them there are.
+SELECTORS = {"scf.if": 1, "scf.index_switch": 1, "scf.for": 3}
+
+# Bounds the walk along producers, so that long chains stay linear.
+_LOOK_THROUGH = 16
+_CASTS = frozenset({"tensor.cast", "memref.cast"})
+_RESHAPES = frozenset(
+    {"flow.tensor.reshape", "tensor.collapse_shape", "tensor.expand_shape", "tensor.reshape"}
+)
+#: The operand that has the shape of the result.
+_SHAPED_LIKE = {
+    **dict.fromkeys(_CASTS, 0),
+    **dict.fromkeys(("tensor.insert", "tensor.insert_slice", "vector.transfer_write"), 1),
+}
+#: Where the operands start that give the dynamic extents of the result.
+_SIZED_FROM = {
+    **dict.fromkeys(("memref.alloc", "memref.alloca", "tensor.empty", "tensor.generate"), 0),
+    "tensor.splat": 1,
+}
+
+#: The constant that leaves the other operand as it is, if it stands on the right or on either side.
+#: `x + 0.0` is not `x` where `x` is -0.0.
+_RIGHT_UNITS = {
+    **dict.fromkeys(("arith.subi", "arith.shli", "arith.shrsi", "arith.shrui", "index.sub"), 0),
+    **dict.fromkeys(("arith.divsi", "arith.divui", "arith.floordivsi", "arith.ceildivsi"), 1),
+    "arith.subf": 0.0,
+    "arith.divf": 1.0,
+}
+_UNITS = {
+    **dict.fromkeys(("arith.addi", "arith.ori", "arith.xori", "index.add"), 0),
+    **dict.fromkeys(("arith.muli", "index.mul"), 1),
+    "arith.andi": -1,
+    "arith.addf": -0.0,
+    "arith.mulf": 1.0,
+}
+#: The constant that is also the result.
+_ABSORBING = {"arith.muli": 0, "arith.andi": 0, "arith.ori": -1, "index.mul": 0}
+
+
+class Identity(NamedTuple):
+    """`value` equals `source`, provided that `guard`, if any, is the constant `spelling`."""
+
+    value: Value
+    source: Value
+    guard: Value | None = None
+    spelling: str = ""
+
+
+def spell(number: int | float, type: Type) -> str:
+    """A text that two numbers of a type share only if they have the same bits, or are NaNs."""
+    element = type.element
+    return repr(number) if element.kind == "float" else str(int(number) % (1 << element.width))
+
+
+def spell_constant(text: str, type: Type) -> str | None:
+    """`spell` for the attribute of a scalar or a splat; None for any other."""
+    try:
+        constant = parse_attribute(text)
+        if isinstance(constant, Elements) and constant.is_splat:
+            constant = parse_number(constant.literal, type.element)
+    except ValueError:
+        return None
+    return spell(constant, type) if isinstance(constant, int | float) else None
+
+
+def identities(op: Operation) -> Iterator[Identity]:
+    """Where one holds, `op` cannot trap in computing that value."""
+    name = op.name
+    if name in _UNITS or name in _RIGHT_UNITS:
+        yield from _arithmetic(op)
+    elif name == "arith.select":
+        yield from _select(op)
+    elif name in _CASTS:
+        yield from _cast(op)
+    elif name in DIMS:
+        for axis in range(len(op.operands[0].type.shape)):
+            if isinstance(size := extent(op.operands[0], axis), Value):
+                yield Identity(op.result, size, op.operands[1], str(axis))
+    elif name == "scf.for":
+        yield from _unchanged_by_loop(op)
+    elif _keeps_whole(op):
+        yield Identity(op.result, op.operands[0])
+
+
+def _arithmetic(op: Operation) -> Iterator[Identity]:
+    left, right = op.operands
+    type = op.result.type
+    if op.name in _RIGHT_UNITS:
+        # In a signed division of one bit, 1 is -1, which may overflow.
+        if type.element.width > 1:
+            yield Identity(op.result, left, right, spell(_RIGHT_UNITS[op.name], type))
+        return
+    for other, guard in ((left, right), (right, left)):
+        yield Identity(op.result, other, guard, spell(_UNITS[op.name], type))
+        if op.name in _ABSORBING:
+            yield Identity(op.result, guard, guard, spell(_ABSORBING[op.name], type))
+
+
+def _select(op: Operation) -> Iterator[Identity]:
+    condition, if_true, if_false = op.operands
+    if condition.type.kind == "tensor":
+        return
+    if if_true is if_false:
+        yield Identity(op.result, if_true)
+    else:
+        yield Identity(op.result, if_true, condition, "1")
+        yield Identity(op.result, if_false, condition, "0")
+
+
+def _cast(op: Operation) -> Iterator[Identity]:
+    source = op.operands[0]
+    if source.type is not op.result.type and source.producer and source.producer.name == op.name:
+        source = source.producer.operands[0]
+    if source.type is op.result.type:
+        yield Identity(op.result, source)
+
+
+def _unchanged_by_loop(loop: Operation) -> Iterator[Identity]:
+    yielded = loop.body.terminator.operands
+    columns = (loop.operands[3:], loop.body.arguments[1:], yielded, loop.results)
+    for initial, argument, following, result in zip(*columns, strict=True):
+        if following is argument or following is initial:
+            yield Identity(argument, initial)
+            yield Identity(result, initial)
+
+
+def _keeps_whole(op: Operation) -> bool:
+    """Whether the op slices, inserts or reshapes all of its first operand to the same type."""
+    is_slicing = op.name in ("tensor.extract_slice", "tensor.insert_slice")
+    if not is_slicing and op.name not in _RESHAPES:
+        return False
+    type = op.result.type
+    if op.operands[0].type is not type or not type.is_static:
+        return False
+    if not is_slicing:
+        return op.name != "tensor.reshape"
+    return (
+        set(op.attr("static_offsets")) <= {0}
+        and set(op.attr("static_strides")) <= {1}
+        and op.attr("static_sizes") == type.shape
+    )
+
+
+def extent(shaped: Value, axis: int) -> int | Value | None:
+    """An extent of a tensor or memref, if its type or a near producer gives it."""
+    for _ in range(_LOOK_THROUGH):
+        shape, op = shaped.type.shape, shaped.producer
+        if not 0 <= axis < len(shape):
+            return None
+        if shape[axis] is not None or op is None:
+            return shape[axis]
+        if op.name in _SIZED_FROM:
+            return op.operands[_SIZED_FROM[op.name] + shape[:axis].count(None)]
+        if op.name == "tensor.extract_slice":
+            sizes = op.attr("static_sizes")
+            is_plain = len(sizes) == len(shape) and sizes[axis] == DYNAMIC
+            return op.segments()[2][sizes[:axis].count(DYNAMIC)] if is_plain else None
+        if is_structured(op):
+            shaped = op.operands[shaped.index - len(op.results)]
+        elif op.name in _SHAPED_LIKE:
+            shaped = op.operands[_SHAPED_LIKE[op.name]]
+        else:
+            return None
+    return None
+
+
+class Outcome(NamedTuple):
+    """What an op of `SELECTORS` comes to: the block that it runs once, if any, and its results."""
+
+    block: Block | None
+    values: list[Value]
+
+
+def outcome(op: Operation, selectors: list[int]) -> Outcome | None:
+    """What `op` does with these signed first operands; None for a loop that runs."""
+    if op.name == "scf.for":
+        lower, upper, step = selectors
+        if op.attr("unsignedCmp") and min(lower, upper) < 0:
+            return None
+        return Outcome(None, op.operands[3:]) if lower >= upper and step > 0 else None
+    if op.name == "scf.if":
+        region = op.regions[0 if selectors[0] else 1]
+    else:
+        cases = op.attr("cases")
+        region = op.regions[cases.index(selectors[0]) + 1 if selectors[0] in cases else 0]
+    if not region.blocks:
+        return Outcome(None, [])
+    return Outcome(region.blocks[0], list(region.blocks[0].terminator.operands))
