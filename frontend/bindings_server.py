@@ -2,7 +2,8 @@
 
 MLIR's verifiers and printers crash on some invalid modules, and cannot be interrupted.
 A request is a marshalled (source, needs a fresh context, printer flags). The answer is the printed
-module, a NUL, and a marshalled None or (message, location) of the first fault.
+module, a NUL, and a marshalled None or (message, location) of the first fault. Without flags, the
+source is op names, a line each, and the answer has those that the bindings do not know.
 """
 
 import marshal
@@ -11,6 +12,7 @@ import resource
 import signal
 import sys
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -58,6 +60,11 @@ def serve(requests: BinaryIO, answers: BinaryIO) -> None:
     shared, handled = _new_context(ir), 0
     while requests.peek(1):  # type: ignore[attr-defined]
         source, is_alone, flags = marshal.load(requests)
+        if not flags:
+            names = source.decode().split("\n")
+            answers.write("\n".join(filterfalse(shared.is_registered_operation, names)).encode())
+            _answer(answers, None)
+            continue
         try:
             module = ir.Module.parse(source, _new_context(ir) if is_alone else shared)
         except (ir.MLIRError, UnicodeError) as error:

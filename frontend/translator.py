@@ -55,6 +55,9 @@ class Translator(Protocol):
     def to_custom(self, source: bytes, *, names: bool = False, locations: bool = False) -> str:
         """Verify `source` and print it as usual. With `names`, named locations name the values."""
 
+    def unknown_ops(self, names: set[str]) -> set[str]:
+        """Those of `names` that the translator is known not to have."""
+
     def without_verifier(self) -> "Translator":
         """The same translator, for a function whose module is missing."""
 
@@ -73,6 +76,9 @@ class Bindings:
 
     def to_custom(self, source: bytes, *, names: bool = False, locations: bool = False) -> str:
         return self._print(source, use_name_loc_as_prefix=names, enable_debug_info=locations)
+
+    def unknown_ops(self, names: set[str]) -> set[str]:
+        return names.intersection(self._print("\n".join(names).encode()).split("\n"))
 
     def without_verifier(self) -> Translator:
         # The bindings always verify, but the `iree-opt` that comes with them need not.
@@ -110,6 +116,9 @@ class SyntaxTool:
     def to_custom(self, source: bytes, *, names: bool = False, locations: bool = False) -> str:
         flags = ["--mlir-use-nameloc-as-prefix"] * names + ["--mlir-print-debuginfo"] * locations
         return self._run(source, flags)
+
+    def unknown_ops(self, names: set[str]) -> set[str]:
+        return set()
 
     def without_verifier(self) -> Translator:
         return SyntaxTool(self.program, _NO_VERIFIER)

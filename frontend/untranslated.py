@@ -18,8 +18,8 @@ _INVALID = re.compile(
     rf"'{_MODELLED}\.[\w.]+' op |for op {_MODELLED}\.|'[\w.]+' op (?!attribute|requires attribute)"
     r"|dominate|terminator|different type|redefinition|with no block"
 )
-_UNKNOWN_OP = re.compile(r"unregistered operation '([^']+)' found in dialect")
-_UNKNOWN_NAMES_TRIED = 16
+# An unknown op may be what a known one wants as its parent, terminator or callee.
+_ABOUT_NEIGHBOUR = re.compile(r"'_|parent|terminat|symbol|reference|affine")
 _OTHER_SYNTAX = re.compile(
     r"^custom op |unknown|unregistered|[Dd]ialect|^'[\w.]+' op requires attr"
 )
@@ -38,22 +38,30 @@ def read_untranslated(
     source: Source, text: str, refusal: Rejected, translator: Translator
 ) -> Module:
     """Read `text` with our own parser, unless it is invalid in every version."""
-    if _INVALID.search(refusal.message):
-        raise explained(refusal, source.name)
     try:
         parsed = parse_generic(text, source.name)
     except LastuseError as error:
         # Whichever parser read further has found the real fault.
         is_generic = re.match(r'(?:\s|//.*|[#!].*)*+(?:%[^=]*=\s*)?"', text)
-        if is_generic and error.place and error.place.line > refusal.line:
+        if (
+            is_generic
+            and error.place
+            and error.place.line > refusal.line
+            and not _INVALID.search(refusal.message)
+        ):
             raise
         raise explained(refusal, source.name) from None
     module = Module(parsed.root, source, locations=parsed.locations, translatable=False)
-    if _UNKNOWN_OP.search(refusal.message):
-        _verify_known_ops(module, text, refusal, translator)
+    fault = (
+        None
+        if isinstance(refusal, Unavailable)
+        else _fault_of_known_op(module, text, refusal, translator)
+    )
+    if fault and not isinstance(fault, Crashed):
+        raise explained(fault, source.name)
     verify(module)
-    if isinstance(refusal, Crashed):
-        raise explained(refusal, source.name)
+    if fault:
+        raise explained(fault, source.name)
     return module
 
 
@@ -67,24 +75,25 @@ def explained(refusal: Rejected, name: str) -> LastuseError:
     return refusal.in_file(name, advice)
 
 
-def _verify_known_ops(module: Module, text: str, refusal: Rejected, translator: Translator) -> None:
-    """Move the ops that the translator does not know to a dialect that it leaves alone."""
-    starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-    letters = list(text)
-    for _ in range(_UNKNOWN_NAMES_TRIED):
-        unknown = _UNKNOWN_OP.search(refusal.message)
-        if unknown is None:
-            break
-        named = (op for op in module.root.walk({unknown[1]}) if op.name == unknown[1])
-        for op in (inner for outer in named for inner in outer.walk()):
+def _fault_of_known_op(
+    module: Module, text: str, refusal: Rejected, translator: Translator
+) -> Rejected | None:
+    """Ask again, with the unknown ops and all they hold moved to a dialect that nothing checks."""
+    unknown = translator.unknown_ops({op.name for op in module.root.walk()})
+    if unknown:
+        starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+        letters = list(text)
+        outermost = (op for op in module.root.walk(unknown) if op.name in unknown)
+        for op in (inner for outer in outermost for inner in outer.walk()):
             letters[starts[op.line - 1] + op.column] = "_"
         try:
             translator.to_generic("".join(letters).encode())
         except Rejected as again:
+            # What is said again was not caused by the move.
+            is_new = again.message != refusal.message
+            if is_new and _ABOUT_NEIGHBOUR.search(again.message) and not isinstance(again, Crashed):
+                return None
             refusal = again
         else:
-            return
-    # An unknown op may be what a known one wants as its parent, terminator or callee.
-    is_about_unknown = re.search(r"'_|parent|terminat|symbol|reference|affine", refusal.message)
-    if isinstance(refusal, Crashed) or (_INVALID.search(refusal.message) and not is_about_unknown):
-        raise explained(refusal, module.source.name)
+            return None
+    return refusal if isinstance(refusal, Crashed) or _INVALID.search(refusal.message) else None
