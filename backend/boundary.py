@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from lastuse.backend.integers import is_native, wrapper
-from lastuse.backend.layout import new_memref
+from lastuse.backend.layout import new_memref, stated_layout
 from lastuse.backend.values import (
     BYTE,
     Allocation,
     Array,
     BufferView,
+    MemRef,
     Trap,
     as_bytes,
     dtype_of,
@@ -20,6 +21,8 @@ from lastuse.backend.values import (
     frozen,
 )
 from lastuse.ir.types import Type
+
+_ARGUMENT = "an argument"
 
 
 def conform(given: Any, type: Type | None) -> Array:
@@ -60,15 +63,15 @@ def _is_representable(array: Array, element: Type) -> bool:
     return bool(((array >= -(1 << element.width - 1)) & (array < 1 << element.width)).all())
 
 
-def to_argument(array: Array, type: Type, *, may_write: bool) -> Any:
-    """The value of `type` that holds `array`. It has its own memory if the run may write it."""
-    if type.kind == "memref":
-        memref = new_memref(
-            type, array.shape, lambda n: Allocation(np.empty(n, BYTE), "an argument")
-        )
+def to_argument(array: Array, type: Type, *, writeable: bool) -> Any:
+    """The value of `type` that holds `array`: a copy if it is to be writeable."""
+    if type.kind == "memref" and stated_layout(type):
+        memref = new_memref(type, array.shape, lambda n: Allocation(np.empty(n, BYTE), _ARGUMENT))
         memref.array[...] = array
         return memref
-    own = np.array(array, order="C") if may_write else frozen(np.asarray(array, order="C"))
+    own = np.array(array, order="C") if writeable else frozen(np.asarray(array, order="C"))
+    if type.kind == "memref":
+        return MemRef(own, Allocation(as_bytes(own), _ARGUMENT))
     if type.kind == "resource":
         return as_bytes(own)
     if type.kind == "other":

@@ -209,6 +209,22 @@ def _make_complex(op: Operation) -> Kernel:
     return create
 
 
+_UFUNCS: dict[Kernel, np.ufunc] = {
+    abs: np.absolute,
+    operator.add: np.add,
+    operator.mul: np.multiply,
+    operator.neg: np.negative,
+    operator.sub: np.subtract,
+    operator.truediv: np.true_divide,
+}
+
+
+def ufunc_of(op: Operation) -> np.ufunc | None:
+    """The ufunc that is all of an op's kernel, if there is one. It can write to a given array."""
+    kernel = ELEMENTWISE[op.name](op) if op.name in ELEMENTWISE else None
+    return kernel if kernel is None or isinstance(kernel, np.ufunc) else _UFUNCS.get(kernel)
+
+
 #: (name in `arith`, name in `index`, maker)
 _INTEGER_OPS: list[tuple[str, str, Maker]] = [
     ("addi", "add", _integer(operator.add)),

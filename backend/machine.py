@@ -37,7 +37,8 @@ class Machine:
         self.steps_left = limits.steps
         self.depth = 0
         #: The position and the size of the grid of workgroups, in the dispatch under way.
-        self.workgroup_id = self.workgroup_count = (0, 0, 0)
+        self.workgroup_id: tuple[int, ...] = ()
+        self.workgroup_count: tuple[int, ...] = ()
 
     def resolve(self, user: Operation, symbol: Symbol) -> Operation:
         found = self.symbols.lookup(user, symbol)

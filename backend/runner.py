@@ -16,11 +16,12 @@ from lastuse.backend.limits import Limits
 from lastuse.backend.machine import Machine
 from lastuse.backend.signature import Parameter, find_entry, parameters
 from lastuse.backend.translate import call
-from lastuse.backend.values import Array, BufferView, Handle, MemRef, Trap, contents
+from lastuse.backend.values import Array, BufferView, Handle, MemRef, ReadOnlyTrap, Trap, contents
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import func
 from lastuse.ir.errors import LastuseError
 from lastuse.ir.module import Module
+from lastuse.ir.types import Type
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Outcome:
     inputs_intact: bool
     #: The op behind each allocation that was neither freed, returned nor left in a global.
     leaks: list[Operation]
-    #: What each argument holds after the run.
+    #: What each argument holds after the run. One that is unchanged may be a view of the input.
     arguments: list[Array]
 
 
@@ -55,29 +56,37 @@ def run_module(
     Raises LastuseError, with the place, for wrong inputs and for a program that traps.
     """
     function = find_entry(module, entry)
-    machine = Machine(
-        module, limits, overwrite_resources=overwrite_resources, overwrite_tensors=overwrite_tensors
-    )
     listed = parameters(function)
+    owned = {i for i, p in enumerate(listed) if i in donate or _is_writable(function, p)}
+
+    def attempt(given: list[Array], copied: Collection[int]) -> Outcome:
+        machine = Machine(
+            module,
+            limits,
+            overwrite_resources=overwrite_resources,
+            overwrite_tensors=overwrite_tensors,
+        )
+        arguments = _arguments(listed, given, owned, copied)
+        return _outcome(
+            machine, _run(machine, function, listed, arguments), given, arguments, owned
+        )
+
     try:
         with np.errstate(all="ignore"), _deep_recursion():
             given = _conformed(listed, inputs, donate)
-            owned = {i for i, p in enumerate(listed) if i in donate or _is_writable(function, p)}
-            arguments = _arguments(machine, listed, given, owned)
-            _initialize(machine, function.block.parent_op)
-            passed = {p.value: argument for p, argument in zip(listed, arguments, strict=True)}
-            values = [passed.get(value, Handle()) for value in function.body.arguments]
-            returned = call(machine, function, values)
-            return _outcome(machine, returned, given, arguments, owned)
+            # Few programs write their borrowed inputs, and copying weights takes as long as using
+            # them. So lend the inputs read-only, and start again with copies if that fails.
+            try:
+                return attempt(given, owned)
+            except LastuseError as error:
+                if not isinstance(error.__cause__, ReadOnlyTrap) or len(owned) == len(given):
+                    raise
+            return attempt(given, range(len(given)))
     except Trap as trap:
         raise module.error(function, f"@{func.function_name(function)}: {trap}") from None
     except LastuseError as error:
         # The traceback has frames for every call and region that the program was inside.
         raise error.with_traceback(None) from error.__cause__
-    finally:
-        # Closures and the machine refer to each other, and hold the weights.
-        machine.functions.clear()
-        machine.globals.clear()
 
 
 @contextmanager
@@ -116,28 +125,33 @@ def _conformed(
 
 
 def _arguments(
-    machine: Machine, listed: list[Parameter], given: list[Array], owned: set[int]
+    listed: list[Parameter], given: list[Array], owned: set[int], copied: Collection[int]
 ) -> list[Any]:
     """One array that is given for two borrowed memrefs of one type makes them alias."""
-    arguments, memrefs = [], {}
+    arguments = []
+    memrefs: dict[tuple[int, Type], MemRef] = {}
     for position, (array, (value, _)) in enumerate(zip(given, listed, strict=True)):
-        type = value.type
-        may_write = machine.overwrite_tensors or (
-            machine.overwrite_resources and type.kind != "tensor"
-        )
-        argument = to_argument(array, type, may_write=may_write)
-        if type.kind == "memref" and position not in owned:
-            argument = memrefs.setdefault((id(array), type), argument)
+        argument = to_argument(array, value.type, writeable=position in copied)
+        if isinstance(argument, MemRef) and position not in owned:
+            argument = memrefs.setdefault((id(array), value.type), argument)
         arguments.append(argument)
     return arguments
 
 
-def _initialize(machine: Machine, scope: Operation) -> None:
-    machine.initializing = True
-    for op in scope.body:
-        if op.name == func.INITIALIZER:
-            call(machine, op, [])
-    machine.initializing = False
+def _run(
+    machine: Machine, entry: Operation, listed: list[Parameter], arguments: list[Any]
+) -> list[Any]:
+    passed = {p.value: argument for p, argument in zip(listed, arguments, strict=True)}
+    try:
+        machine.initializing = True
+        for op in entry.block:
+            if op.name == func.INITIALIZER:
+                call(machine, op, [])
+        machine.initializing = False
+        return call(machine, entry, [passed.get(value, Handle()) for value in entry.body.arguments])
+    finally:
+        # The closures hold the weights, and are in a cycle with the machine.
+        machine.functions.clear()
 
 
 def _outcome(
@@ -158,8 +172,9 @@ def _outcome(
         or same_bits(final[position], given[position])
         for position, argument in enumerate(arguments)
     )
+    machine.globals.clear()
     return Outcome(
-        results=[np.require(contents(value), requirements="CW") for value in data],
+        results=[np.require(contents(value), requirements=["C", "W"]) for value in data],
         copies=heap.copies,
         copied_bytes=heap.copied_bytes,
         allocations=heap.allocations,

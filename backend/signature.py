@@ -76,11 +76,22 @@ def random_inputs(module: Module, entry: str = "main", seed: int = 0) -> list[Ar
         try:
             if value in sizes:
                 inputs.append(np.array(_RESOURCE_BYTES, np.int64))
+            elif any(_must_not_be_zero(user.name, index) for user, index in value.uses):
+                array = _random_array(type or _stand_in_type(value), generator)
+                inputs.append(np.where(array == 0, np.ones_like(array), array))
             else:
                 inputs.append(_random_array(type or _stand_in_type(value), generator))
         except (Trap, MemoryError, ValueError) as fault:
             raise module.error(function, f"no random value for arg{position}: {fault}") from None
     return inputs
+
+
+def _must_not_be_zero(user: str, operand: int) -> bool:
+    if user == "scf.for":
+        return operand == 2
+    return (
+        operand == 1 and user.startswith(("arith.", "index.")) and ("div" in user or "rem" in user)
+    )
 
 
 def _size_operand(resource: Value) -> Value | None:

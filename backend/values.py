@@ -43,6 +43,10 @@ class Trap(Exception):
     """The program cannot go on. The block that runs the op adds its name and place."""
 
 
+class ReadOnlyTrap(Trap):
+    """A write to memory that is not writeable."""
+
+
 @dataclass(eq=False, slots=True)
 class Allocation:
     """The storage behind memrefs."""
@@ -137,7 +141,7 @@ def frozen(array: Array) -> Array:
 
 def writable(array: Array) -> Array:
     if not array.flags.writeable:
-        raise Trap("write to a constant")
+        raise ReadOnlyTrap("write to a constant")
     return array
 
 

@@ -16,7 +16,8 @@ def contract(left: Array, right: Array, summed: Collection[int], extents: Sequen
     dtype = left.dtype
     if dtype.kind not in "iuc" and dtype.itemsize < 4:
         left, right = left.astype(np.float32), right.astype(np.float32)
-    batch, rows, columns, inner, unit = [], [], [], [], []
+    groups: list[list[int]] = [[], [], [], [], []]
+    batch, rows, columns, inner, unit = groups
     for axis, extent in enumerate(extents):
         in_left, in_right = left.shape[axis] > 1, right.shape[axis] > 1
         if axis in summed and extent > 1:

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lastuse.backend.elementwise import ufunc_of
 from lastuse.backend.integers import is_native
 from lastuse.backend.linalg.access import Access
 from lastuse.backend.linalg.contraction import contract
 from lastuse.backend.linalg.maps import indexing_maps, output_count
+from lastuse.backend.linalg.scan import Window, only_selects, plain_scan, restrict, skipping_scan
 from lastuse.backend.slices import checked_index
 from lastuse.backend.translate import Code, Frame
 from lastuse.backend.values import Array
@@ -20,6 +22,8 @@ from lastuse.ir.core import Block, Operation, Value
 
 #: Elements that go through a body at a time, so that its temporaries stay in the cache.
 _TILE = 1 << 15
+#: Skipping pays when a reduction is this many times longer than it has results.
+_SKIPPING = 16
 
 COMBINERS: dict[str, np.ufunc] = {
     "arith.addf": np.add,
@@ -111,7 +115,20 @@ class Nest:
         self._contracts = False
         if self._on_arrays and self.reduced and self._arity == len(op.operands):
             self._split_accumulations(code, block)
+        self._last: np.ufunc | None = None
+        if self._on_arrays and not self.reduced and outputs == 1:
+            self._split_last_op(code, block)
+        self._selects = len(self.reduced) == 1 and only_selects(block)
         self._scratch = [self._indices, *scratch_slots(code, block)]
+
+    def _split_last_op(self, code: Code, block: Block) -> None:
+        """Let the op whose result is yielded write the output itself, which saves a pass."""
+        op = block.terminator.operands[0].producer
+        if op is not None and op.parent is block and len(op.result.uses) == 1:
+            self._last = ufunc_of(op)
+            if self._last is not None:
+                self._terms = code.block(block, [op], op.operands)
+                self._has_work = block.first is not op or op.next is not block.last
 
     def _split_accumulations(self, code: Code, block: Block) -> None:
         """If every output accumulates, translate the body again without the accumulating ops."""
@@ -165,7 +182,9 @@ class Nest:
         tiled = self._has_work and not self._contracts and not loops_in_python
         for tile in _tiles(views, extents, self._kept if tiled else ()):
             operands, targets, frame[self._indices] = tile[:count], tile[count:end], tile[end:]
-            if not self.reduced:
+            if self._last is not None:
+                self._last(*self._terms(frame, operands[: self._arity]), out=targets[0])
+            elif not self.reduced:
                 _assign(targets, self._body(frame, operands[: self._arity]))
             elif self._combiners:
                 self._accumulate(frame, operands, targets, extents)
@@ -196,19 +215,17 @@ class Nest:
     def _sweep(
         self, frame: Frame, operands: list[Any], targets: list[Array], extents: Sequence[int]
     ) -> None:
-        """Loop over the reduced dimensions only, as an argmax needs."""
-        moving, totals = operands[: self.inputs] + frame[self._indices], operands[self.inputs :]
-        index = [slice(None)] * len(extents)
-        for point in np.ndindex(*[extents[loop] for loop in self.reduced]):
-            current = []
-            for view in moving:
-                for loop, position in zip(self.reduced, point, strict=True):
-                    start = position if view.ndim and view.shape[loop] > 1 else 0
-                    index[loop] = slice(start, start + 1)
-                current.append(view[tuple(index)] if view.ndim else view)
+        """Loop over the reduced dimensions only."""
+
+        def update(window: Window, totals: list[Any]) -> list[Any]:
+            current = [restrict(view, window) for view in moving]
             frame[self._indices] = current[self.inputs :]
-            totals = self._body(frame, current[: self.inputs] + totals)
-        _assign(targets, totals)
+            return self._body(frame, current[: self.inputs] + totals)
+
+        moving, totals = operands[: self.inputs] + frame[self._indices], operands[self.inputs :]
+        skips = self._selects and extents[self.reduced[0]] > _SKIPPING * targets[0].size
+        scan = skipping_scan if skips else plain_scan
+        _assign(targets, scan(update, totals, self.reduced, extents))
 
     def _by_element(
         self,

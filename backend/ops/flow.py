@@ -52,7 +52,9 @@ def _dispatch(code: Code, op: Operation, parameters: Sequence[Value], launch: La
             for port, value in zip(ports, parameters, strict=True)
         ]
         launch(frame, workload(frame), arguments)
-        frame[out] = [typed(as_bytes(port.settle()), 0, *form) for port, *form in written]
+        frame[out] = [
+            typed(as_bytes(port.settle()), 0, shape, dtype) for port, shape, dtype in written
+        ]
 
     return step
 

@@ -110,6 +110,7 @@ def forward(code: Code, op: Operation) -> Kernel:
 
 
 @computes(
+    "affine.prefetch",
     "bufferization.dealloc_tensor",
     "flow.tensor.trace",
     "hal.buffer.assert",

@@ -10,7 +10,7 @@ from lastuse.ir.core import Operation
 
 
 def _beside_their_tiles(op: Operation, packed: Array) -> tuple[Array, list[int]]:
-    """A view with each tile's axis right after its outer axis, and the shape that those merge to."""
+    """A view with each tile's axis right after its outer axis, and the shape once they merge."""
     tiled = op.attr("inner_dims_pos")
     rank = packed.ndim - len(tiled)
     outer = op.attr("outer_dims_perm") or tuple(range(rank))

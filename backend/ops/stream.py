@@ -49,9 +49,11 @@ def allocator(code: Code, op: Operation) -> Callable[[Any], Array]:
 
 
 def _fill(target: Array, pattern: Any) -> Array:
-    if len(target) % pattern.itemsize:
-        raise Trap(f"{len(target)} bytes are no whole number of {pattern.itemsize}-byte values")
-    target.view(pattern.dtype).fill(pattern)
+    """The last repetition of the pattern may be cut short."""
+    whole = len(target) - len(target) % pattern.itemsize
+    target[:whole].view(pattern.dtype).fill(pattern)
+    if whole < len(target):
+        target[whole:] = as_bytes(pattern)[: len(target) - whole]
     return target
 
 
@@ -77,7 +79,7 @@ def constant(code: Code, op: Operation) -> Step:
     def kernel(*operands: Any) -> Array:
         padding = operands[-1] - len(data)
         if padding < 0:
-            raise Trap("constants whose elements are packed into parts of bytes are not supported")
+            raise Trap(f"the value takes {len(data)} bytes unpacked, but {operands[-1]} are stated")
         return frozen(np.pad(data, (0, padding))) if padding else data
 
     return code.apply(op, kernel)
