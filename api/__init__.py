@@ -13,22 +13,34 @@ if TYPE_CHECKING:
     from lastuse._analyze import analyze as analyze
     from lastuse._check import CheckResult as CheckResult
     from lastuse._check import check as check
+    from lastuse._compare import compare as compare
+    from lastuse._corpus import analyze_corpus as analyze_corpus
+    from lastuse._corpus import open_results as open_results
+    from lastuse._corpus_session import CorpusOptions as CorpusOptions
     from lastuse._facts import write_facts as write_facts
     from lastuse._optimize import optimize as optimize
     from lastuse._run import RunResult as RunResult
     from lastuse._run import run as run
     from lastuse._session import Options as Options
+    from lastuse.batch.comparison import Comparison as Comparison
+    from lastuse.batch.results import Results as Results
     from lastuse.ir.errors import LastuseError as LastuseError
 
 # Each name is imported when it is first used, so that a command loads only what it needs.
 _HOMES = {
     "Analysis": "_analysis",
     "CheckResult": "_check",
+    "Comparison": "batch.comparison",
+    "CorpusOptions": "_corpus_session",
     "LastuseError": "ir.errors",
     "Options": "_session",
+    "Results": "batch.results",
     "RunResult": "_run",
     "analyze": "_analyze",
+    "analyze_corpus": "_corpus",
     "check": "_check",
+    "compare": "_compare",
+    "open_results": "_corpus",
     "optimize": "_optimize",
     "run": "_run",
     "write_facts": "_facts",

@@ -1,0 +1,1 @@
+"""Corpora on Dask, result folders, and the comparison of rule variants."""

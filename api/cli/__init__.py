@@ -17,6 +17,8 @@ COMMANDS = {
     "check": "test that the optimised program computes what the given one does",
     "analyze": "show the relations that the rules derive",
     "facts": "write the input relations as files for Soufflé",
+    "batch": "analyse a corpus into Parquet tables",
+    "compare": "show what variants of the rules change, side by side",
 }
 
 FINDING, BAD_INPUT = 1, 2

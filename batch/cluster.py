@@ -1,0 +1,216 @@
+"""Hands units to a Dask cluster, a bounded number at a time."""
+
+import logging
+import queue
+import sys
+import tempfile
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+import dask
+from dask.system import CPU_COUNT
+from distributed import Client, Future, KilledWorker, LocalCluster
+
+from lastuse.batch import worker
+from lastuse.batch.corpus import Piece
+from lastuse.batch.job import CRASHED, Outcome, failure
+from lastuse.ir.errors import LastuseError
+
+LOOPBACK = "127.0.0.1"
+
+# A task costs Dask some milliseconds, and so does a small unit.
+_CHUNK_UNITS, _CHUNK_BYTES = 32, 256 << 10
+# Beyond one chunk for each thread, no more is sent while this much is under way.
+_BYTES_AHEAD = 64 << 20
+_TICK_SECONDS, _PATIENCE_SECONDS = 0.5, 10.0
+_RESUME = "the same command resumes"
+
+_CLIENT_CONFIG = {"distributed.admin.large-graph-warning-threshold": "1PB"}
+_LOCAL_CONFIG = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.system-monitor.gil.enabled": False,
+    # Its one worker is this process, and must not be given up after Ctrl-Z.
+    "distributed.scheduler.worker-ttl": None,
+}
+
+
+@contextmanager
+def connect(scheduler: str | None, jobs: int | None) -> Iterator[Client]:
+    """A client of the user's scheduler, or else of a cluster that lasts as long as the block."""
+    with ExitStack() as stack:
+        stack.enter_context(dask.config.set(_CLIENT_CONFIG))
+        stack.enter_context(_quiet())
+        address = scheduler or stack.enter_context(_local_cluster(jobs or CPU_COUNT))
+        try:
+            client = Client(address, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise LastuseError(f"cannot reach the Dask scheduler {scheduler}: {error}") from None
+        yield stack.enter_context(client)
+
+
+@contextmanager
+def _local_cluster(jobs: int) -> Iterator[LocalCluster]:
+    """Sandboxes do the work, so threads of this process can be the cluster."""
+    with (
+        tempfile.TemporaryDirectory(prefix="lastuse-") as scratch,
+        dask.config.set(_LOCAL_CONFIG | {"temporary-directory": scratch}),
+        LocalCluster(
+            n_workers=1,
+            threads_per_worker=jobs,
+            processes=False,
+            # Dask's in-process transport would look up the machine's outward address.
+            protocol="tcp://",
+            host=LOOPBACK,
+            dashboard_address=None,
+            # Dask serves HTTP even without a dashboard, on port 8787 unless told otherwise.
+            scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},
+            memory_limit=0,
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+    ):
+        yield cluster
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Dask logs tracebacks for what we report as one line, or handle."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+class Dispatcher:
+    """Keeps the threads of a cluster busy, or at most `jobs` of them."""
+
+    def __init__(self, client: Client, order: worker.Order, jobs: int | None) -> None:
+        self._client, self._order, self._jobs = client, order, jobs
+        self._running: dict[Future[Any], list[Piece]] = {}
+        self._done: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
+        #: Dask blames every task that a dead worker held. So each of their units is tried again,
+        #: with nothing else of ours on the cluster.
+        self._suspects: deque[Piece] = deque()
+        self._on_trial: Piece | None = None
+        self._submitted = 0
+        self._threads, self._counted_at = 0, float("-inf")
+        self._deserted_since: float | None = time.monotonic()
+
+    def run(
+        self, pieces: Iterable[Piece], count: int, accept: Callable[[list[Outcome]], None]
+    ) -> None:
+        """Give `accept` one outcome for each piece, in any order, and an empty list now and then.
+
+        `count` is about the number of pieces.
+        """
+        remaining = iter(pieces)
+        try:
+            while True:
+                self._count_threads()
+                while self._has_room() and (chunk := self._next_chunk(remaining, count)):
+                    self._submit(chunk)
+                if not self._running:
+                    return
+                accept(self._next_outcomes())
+        finally:
+            self._stop()
+
+    def _count_threads(self) -> None:
+        now = time.monotonic()
+        if now - self._counted_at < 4 * _TICK_SECONDS:
+            return
+        with _cluster_errors():
+            if self._client.status != "running":
+                raise CancelledError
+            self._threads, self._counted_at = sum(self._client.nthreads().values()), now
+        if self._threads:
+            self._deserted_since = now
+        elif self._deserted_since is not None and now - self._deserted_since > _PATIENCE_SECONDS:
+            print("lastuse: the scheduler has no workers; waiting for one", file=sys.stderr)
+            self._deserted_since = None
+
+    def _has_room(self) -> bool:
+        if self._suspects or self._on_trial:
+            return not self._running
+        threads = max(1, self._threads)
+        if self._jobs is not None and self._jobs < threads:
+            return len(self._running) < self._jobs
+        ahead = sum(len(piece.unit.data) for chunk in self._running.values() for piece in chunk)
+        return len(self._running) < (2 * threads if ahead < _BYTES_AHEAD else threads)
+
+    def _next_chunk(self, pieces: Iterator[Piece], count: int) -> list[Piece]:
+        if self._suspects:
+            self._on_trial = self._suspects.popleft()
+            return [self._on_trial]
+        # Chunks shrink towards the end, so that all threads finish together.
+        most = min(_CHUNK_UNITS, (count - self._submitted) // (4 * max(1, self._threads)))
+        chunk, size = [], 0
+        for piece in pieces:
+            chunk.append(piece)
+            size += len(piece.unit.data)
+            if len(chunk) >= most or size >= _CHUNK_BYTES:
+                break
+        self._submitted += len(chunk)
+        return chunk
+
+    def _submit(self, chunk: list[Piece]) -> None:
+        with _cluster_errors():
+            task = worker.Chunk(self._order, chunk)
+            future = self._client.submit(worker.analyze_chunk, task, pure=False)
+            self._running[future] = chunk
+            future.add_done_callback(self._done.put)
+
+    def _next_outcomes(self) -> list[Outcome]:
+        try:
+            future = self._done.get(timeout=_TICK_SECONDS)
+        except queue.Empty:
+            return []
+        chunk, suspect, self._on_trial = self._running.pop(future), self._on_trial, None
+        with _cluster_errors():
+            try:
+                outcomes: list[Outcome] | None = future.result()
+            except KilledWorker:
+                if suspect:
+                    cause = "each Dask worker that was given it died"
+                    return [failure(suspect, CRASHED, f"{suspect.name}: {cause}")]
+                self._suspects += chunk
+                return []
+            finally:
+                future.release()
+            if outcomes is None:
+                raise CancelledError
+            return outcomes
+
+    def _stop(self) -> None:
+        """Leave nothing of this run on the workers. Those that we cannot reach see to it later."""
+        with suppress(Exception):
+            if self._client.status == "running":
+                self._client.run(
+                    worker.end_run, self._order.run, on_error="ignore", callback_timeout=15
+                )
+                self._client.cancel(list(self._running))
+        worker.end_run(self._order.run)
+
+
+@contextmanager
+def _cluster_errors() -> Iterator[None]:
+    try:
+        yield
+    except LastuseError:
+        raise
+    except CancelledError:
+        raise LastuseError(
+            f"the Dask scheduler went away or cancelled the run; {_RESUME}"
+        ) from None
+    except Exception as error:
+        cause = " ".join(f"{type(error).__name__}: {error}".split())[:300]
+        advice = "its scheduler and workers need this version of lastuse"
+        raise LastuseError(f"the Dask cluster failed ({cause}); {advice}, and {_RESUME}") from None
