@@ -1,7 +1,7 @@
 """Gives ops, values and blocks the ids that facts use."""
 
 from lastuse.ir.core import Block, Operation, Value
-from lastuse.ir.dialects.func import EXECUTABLES
+from lastuse.ir.dialects.func import EXECUTABLES, FUNCTIONS
 from lastuse.ir.module import Module
 from lastuse.ir.symbols import SymbolTables
 
@@ -28,7 +28,24 @@ class Numbering:
                     self.blocks += region.blocks
                     for block in region.blocks:
                         values += block.arguments
+        #: The values that the program defines. `values` has the result slots after them.
+        self.defined = values.copy()
+        self._slots = {op: _slots(op) for op in self.ops if op.name in FUNCTIONS}
+        values += [slot for slots in self._slots.values() for slot in slots]
         for number, value in enumerate(values):
             value.id = number
         for number, block in enumerate(self.blocks):
             block.id = number
+
+    def result_slots(self, function: Operation) -> list[Value]:
+        """A value for each buffer that `function` returns, where all its returns meet."""
+        return self._slots[function]
+
+
+def _slots(function: Operation) -> list[Value]:
+    signature = function.attr("function_type")
+    return [
+        Value(type, function, index, f"result {index}")
+        for index, type in enumerate(signature.results if signature else ())
+        if type.kind in ("resource", "tensor")
+    ]

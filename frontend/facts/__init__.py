@@ -8,7 +8,16 @@ from lastuse.frontend.numbering import Numbering
 from lastuse.frontend.settings import Settings
 
 # Each has a `PROVIDERS` list, and states the relations of one file of `rules/schema/`.
-_TOPICS = ("structure", "effects", "claims", "carrying", "value_numbers", "folding", "closures")
+_TOPICS = (
+    "buffers",
+    "structure",
+    "effects",
+    "claims",
+    "carrying",
+    "value_numbers",
+    "folding",
+    "closures",
+)
 
 
 def extract_facts(program: Numbering, wanted: Collection[str], settings: Settings) -> Facts:

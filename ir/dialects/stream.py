@@ -83,3 +83,57 @@ def inherited_affinity(op: Operation) -> str | None:
         if found := own_affinity(scope) or scope.attr_text("stream.affinity.default"):
             return found
     return None
+
+
+class Range(NamedTuple):
+    """The bytes of an operand that an op touches."""
+
+    offset: Value
+    end: Value
+
+
+_RANGE_OPERANDS = {
+    "stream.async.collective": {0: 2, 5: 7},
+    "stream.async.copy": {0: 2, 4: 6},
+    "stream.async.fill": {0: 2},
+    SLICE: {0: 2},
+    UPDATE: {0: 2},
+}
+_RESULT_SIZE_OPERAND = {
+    **dict.fromkeys(WRITES | {"stream.async.barrier", "stream.timepoint.barrier"}, 1),
+    **dict.fromkeys(
+        [CAST, CLONE, SLICE, SUBVIEW, TRANSFER, "stream.tensor.import"]
+        + [f"stream.async.{name}" for name in ("alloca", "constant", "splat")],
+        -1,
+    ),
+}
+
+
+def ranges(op: Operation) -> dict[int, Range]:
+    """By operand index, the ranges that `op` states. It may touch all of any other operand."""
+    if op.name in DISPATCHES:
+        return {b.operand: Range(b.offset, b.end) for b in bindings(op) if b.offset and b.end}
+    starts = _RANGE_OPERANDS.get(op.name, {})
+    return {index: Range(*op.operands[start : start + 2]) for index, start in starts.items()}
+
+
+def operand_size(op: Operation, index: int) -> Value | None:
+    """The size that `op` states for its resource operand `index`."""
+    if op.name in DISPATCHES or op.name in REGIONS:
+        return next(binding.size for binding in bindings(op) if binding.operand == index)
+    if op.name in _RESULT_SIZE_OPERAND or op.name == "stream.async.load":
+        return op.operands[index + 1] if op.name != "stream.tensor.import" else None
+    return op.operands[-1] if op.name == "stream.tensor.export" else None
+
+
+def result_size(resource: Value) -> Value | None:
+    """The size that the op which defines `resource` states for it."""
+    op = resource.producer
+    if op is None:
+        return None
+    if op.name in DISPATCHES or op.name in REGIONS:
+        resources = [result for result in op.results if result.type.kind == "resource"]
+        return result_sizes(op)[resources.index(resource)]
+    if op.name == "stream.timepoint.await":
+        return op.operands[len(op.results) + resource.index]
+    return op.operands[_RESULT_SIZE_OPERAND[op.name]] if op.name in _RESULT_SIZE_OPERAND else None

@@ -1,0 +1,156 @@
+"""Buffers in IREE's `stream` dialect."""
+
+from lastuse.frontend.facts.buffers.sink import Box, Handler, Sink, apart, buffers_among, is_buffer
+from lastuse.ir.core import Operation, Value
+from lastuse.ir.dialects import stream
+from lastuse.ir.dialects.arith import constant_integer
+
+_BLIND_WRITES = frozenset({"stream.async.copy", "stream.async.fill", stream.UPDATE})
+_RANGE_READERS = frozenset({"stream.async.copy", "stream.async.dispatch", stream.UPDATE})
+
+
+def _access(sink: Sink, op: Operation) -> None:
+    """An op that overwrites its tied operands and reads the others."""
+    written = {index: op.results[result] for result, index in stream.ties(op).items()}
+    read = [index for index, _ in buffers_among(op.operands) if index not in written]
+    for index, result in written.items():
+        sink.write(op, index, result)
+    for index in read:
+        sink.operand("reads", op, index)
+    if written and read:
+        boxes = _boxes(op)
+        for index in boxes.keys() & read:
+            for target in boxes.keys() & written:
+                if apart(boxes[index], boxes[target]):
+                    sink.state("apart", op.id, index, target)
+    if op.name == stream.UPDATE:
+        sink.state("updates", op.id, op.result.id)
+    if sink.wants_ranges:
+        _ranges(sink, op, read)
+
+
+def _boxes(op: Operation) -> dict[int, Box]:
+    ends = {index: [*map(constant_integer, range)] for index, range in stream.ranges(op).items()}
+    if op.name in ("stream.async.load", "stream.async.store"):
+        offset = constant_integer(op.operands[2])
+        size = (op.result if op.name == "stream.async.load" else op.operands[3]).type.byte_size
+        ends[0] = [offset, offset + size if offset is not None and size else None]
+    return {i: [(low, high)] for i, (low, high) in ends.items() if None is not low and high}
+
+
+def _ranges(sink: Sink, op: Operation, read: list[int]) -> None:
+    for index, box in _boxes(op).items():
+        sink.extent(op, index, box)
+    if op.name in _RANGE_READERS:
+        for index in read:
+            sink.state("accepts_range", op.id, index)
+    if op.name in _BLIND_WRITES:
+        sink.state("replaces_range", op.id)
+        earlier = op.operands[0].producer
+        if earlier and earlier.name == stream.UPDATE and earlier.operands[2:4] == op.operands[2:4]:
+            sink.state("same_range", op.id, 0, earlier.id)
+
+
+def _equal(first: Value, second: Value) -> bool:
+    if first is second:
+        return True
+    number = constant_integer(first)
+    return number is not None and number == constant_integer(second)
+
+
+def _copy(sink: Sink, op: Operation) -> None:
+    source, result = op.operands[0], op.results[0]
+    if source.type is not result.type:
+        lifetimes = stream.lifetime(source), stream.lifetime(result)
+        if "staging" in lifetimes:
+            _access(sink, op)
+            return
+        # A cast stands for the copy only while IREE is still free to choose one of the lifetimes.
+        if "*" not in lifetimes:
+            sink.state("converts", op.id, "lifetime")
+    if op.block.parent_op.name in stream.REGIONS:
+        sink.state("converts", op.id, "scheduled")
+    sink.copy(op)
+
+
+def _slice(sink: Sink, op: Operation) -> None:
+    source, size, offset, end, _ = op.operands
+    if constant_integer(offset) == 0 and _equal(end, size):
+        _copy(sink, op)
+    else:
+        _access(sink, op)
+        sink.state("slices", op.id, source.id, op.result.id)
+
+
+def _views(sink: Sink, op: Operation) -> None:
+    for source, result in zip(op.operands, filter(is_buffer, op.results), strict=False):
+        sink.view(op, source, result, shifted=op.name == stream.SUBVIEW)
+
+
+def _import(sink: Sink, op: Operation) -> None:
+    if is_buffer(op.operands[0]):
+        sink.unknown(op)
+        return
+    sink.state("imports", op.id, op.operands[0].id, op.result.id)
+    if op.attr("consume"):
+        sink.state("consuming_import", op.id)
+
+
+def _export(sink: Sink, op: Operation) -> None:
+    if is_buffer(op.result):
+        sink.unknown(op)
+    else:
+        sink.operand("escapes", op, 0)
+
+
+def _region(sink: Sink, op: Operation) -> None:
+    """Scheduled work runs later than its text says, so it keeps what it reads, and its copies."""
+    tied = {index: op.results[result] for result, index in stream.ties(op).items()}
+    for index, value in buffers_among(op.operands):
+        sink.state("opaque", op.id, value.id)
+        if index in tied:
+            sink.write(op, index, tied[index])
+        else:
+            sink.operand("escapes", op, index)
+            sink.borrowed(op.body.arguments[index], "scheduled", op)
+
+
+def _yield(sink: Sink, op: Operation) -> None:
+    parent = op.block.parent_op
+    if parent.name in stream.REGIONS:
+        sink.passes(op, 0, parent.results[: len(op.operands)])
+    else:
+        sink.unknown(op)
+
+
+def _generate(sink: Sink, op: Operation) -> None:
+    sink.state("generates", op.id, op.result.id)
+
+
+def _constant(sink: Sink, op: Operation) -> None:
+    sink.borrowed(op.result, "constant", op)
+
+
+HANDLERS: dict[str, Handler] = {
+    **dict.fromkeys(stream.WRITES - {"stream.async.parameter.read"}, _access),
+    **dict.fromkeys(stream.DISPATCHES, _access),
+    **dict.fromkeys(stream.REGIONS, _region),
+    stream.CAST: _views,
+    stream.CLONE: _copy,
+    stream.SLICE: _slice,
+    stream.SUBVIEW: _views,
+    stream.TRANSFER: _copy,
+    "stream.async.alloca": _generate,
+    "stream.async.barrier": _views,
+    "stream.async.constant": _constant,
+    "stream.async.load": _access,
+    "stream.async.parameter.load": _constant,
+    "stream.async.splat": _generate,
+    "stream.resource.size": lambda sink, op: None,
+    "stream.tensor.export": _export,
+    "stream.tensor.import": _import,
+    "stream.tensor.trace": _access,
+    "stream.timepoint.await": _views,
+    "stream.timepoint.barrier": _views,
+    "stream.yield": _yield,
+}

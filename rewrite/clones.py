@@ -1,0 +1,67 @@
+"""Makes the ops that copy a stream resource."""
+
+from itertools import islice
+
+from lastuse.analysis.sizes import stated_sizes
+from lastuse.ir.builder import Builder, clone
+from lastuse.ir.core import Operation, Value
+from lastuse.ir.dialects import stream
+from lastuse.ir.dialects.arith import constant_integer
+from lastuse.ir.types import INDEX
+
+
+def clone_operand(op: Operation, index: int) -> None:
+    """Give `op` a copy of its operand `index`, made just before it and on the same device."""
+    source = op.operands[index]
+    builder = Builder.before(op)
+    size = stream.operand_size(op, index) or _size(builder, source)
+    if op.name == "stream.async.execute" and (timepoints := op.segments()[3]):
+        awaited = [source, size, *timepoints]
+        source = builder.create("stream.timepoint.await", awaited, [source.type]).result
+    affinity = stream.own_affinity(op) or _nearby_affinity(source)
+    op.set_operand(index, _clone(builder, source, size, affinity))
+
+
+def remake_operand(op: Operation, index: int, maker: Operation) -> None:
+    """Give `op` the result of a second `maker`, run just before it, as its operand `index`."""
+    twin = Builder.before(op).insert(clone(maker))
+    twin.result.type = op.operands[index].type
+    op.set_operand(index, twin.result)
+
+
+def clone_result(load: Operation) -> None:
+    """Give the users of what `load` defines a copy of it."""
+    source, builder = load.result, Builder.after(load)
+    uses = list(source.uses)
+    copy = _clone(builder, source, _size(builder, source), _nearby_affinity(source))
+    for user, index in uses:
+        user.set_operand(index, copy)
+
+
+def _clone(builder: Builder, source: Value, size: Value, affinity: str | None) -> Value:
+    if stream.lifetime(source) == "staging":
+        return builder.create(stream.TRANSFER, [source, size, size], [source.type]).result
+    properties = {"affinity": affinity} if affinity else None
+    return builder.create(stream.CLONE, [source, size, size], [source.type], properties).result
+
+
+def _size(builder: Builder, resource: Value) -> Value:
+    """The size of `resource`, as a value that is available at `builder`."""
+    if size := stream.result_size(resource):
+        return size
+    for size in stated_sizes(resource):
+        if (number := constant_integer(size)) is not None:
+            return builder.integer(number)
+    return builder.create("stream.resource.size", [resource], [INDEX]).result
+
+
+def _nearby_affinity(resource: Value) -> str | None:
+    """Where the producer of `resource` puts it, or else where one of its first users runs."""
+    producer = resource.producer
+    if producer and (
+        placed := producer.attr_text("target_affinity") or stream.own_affinity(producer)
+    ):
+        return placed
+    users = (user for user, _ in islice(resource.uses, 8))
+    found = (user.attr_text("source_affinity") or stream.own_affinity(user) for user in users)
+    return next(filter(None, found), None)

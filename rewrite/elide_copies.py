@@ -1,0 +1,73 @@
+"""Leaves a stream program with just the copies that the rules ask for, where they ask for them."""
+
+from lastuse.analysis import copy_decisions
+from lastuse.analysis.solver import Solution, Solver
+from lastuse.ir.builder import Builder
+from lastuse.ir.core import Operation
+from lastuse.ir.dialects import stream
+from lastuse.ir.module import Module
+from lastuse.rewrite.clones import clone_operand, clone_result, remake_operand
+from lastuse.rewrite.edges import isolate_edges
+from lastuse.rewrite.reorder import solve_reordered
+from lastuse.rewrite.slices import fold_slice
+
+_WHOLE = ("removed_copy", "inserted_copy", "remade", "copied_load", "has_parts")
+_PARTS = ("folded_slice", "dead_update")
+
+
+def run(module: Module, solver: Solver) -> None:
+    explained = copy_decisions.RELATIONS if solver.journal is not None else ()
+    solution = solve_reordered(module, solver, sorted({*_WHOLE, *explained}))
+    _record(solver, solution, slices=False)
+    _place_copies(solution)
+    if solution.ids["has_parts"]:
+        solution = solver.solve(module, [*_PARTS, *explained])
+        _record(solver, solution, slices=True)
+        for cut in solution.members("folded_slice"):
+            fold_slice(cut)
+        for update in solution.members("dead_update"):
+            update.result.replace_uses(update.operands[0])
+            update.erase()
+
+
+def _record(solver: Solver, solution: Solution, *, slices: bool) -> None:
+    """Slices are decided second, once no other copy stands between them and their readers."""
+    if solver.journal is None:
+        return
+    cuts = set(solution.members("slices"))
+    solver.journal += [
+        decision
+        for decision in copy_decisions.copy_decisions(solution)
+        if (decision.op in cuts) == slices
+        if decision.value and decision.value.type.kind == "resource"
+    ]
+
+
+def _place_copies(solution: Solution) -> None:
+    makers = {(op, index): maker for op, index, maker in solution.rows("remade")}
+    needed = [*solution.rows("inserted_copy"), *makers]
+    sites = [(op, index) for op, index in needed if op.operands[index].type.kind == "resource"]
+    for site, (op, index) in zip(sites, isolate_edges(sites), strict=True):
+        if site in makers:
+            remake_operand(op, index, makers[site])
+        else:
+            clone_operand(op, index)
+    for load in solution.members("copied_load"):
+        clone_result(load)
+    for copy in solution.members("removed_copy"):
+        if copy.result.type.kind == "resource":
+            _remove(copy)
+
+
+def _remove(copy: Operation) -> None:
+    replacement = copy.operands[0]
+    if replacement.type is not copy.result.type:
+        affinity = copy.attr_text("target_affinity") or stream.own_affinity(copy)
+        properties = {"affinity": affinity} if affinity else None
+        cast = Builder.before(copy).create(
+            stream.CAST, copy.operands, [copy.result.type], properties
+        )
+        replacement = cast.result
+        replacement.name = copy.result.name
+    copy.result.replace_uses(replacement)
+    copy.erase()
