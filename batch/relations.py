@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from lastuse.analysis.engines import Rules, solve
+from lastuse.analysis.sizes import byte_size
 from lastuse.analysis.solver import Solver
 from lastuse.analysis.tables import Labels, listed_relations, table_columns
 from lastuse.batch.corpus import Piece
@@ -40,7 +41,7 @@ class RelationsJob(Job):
                     tables[RELATIONS + relation.name] = cells = stored_cells(table)
                     if relation.name == KEPT_COPY:
                         values = solution.program.values
-                        cells.append([values[id].type.byte_size for id in table.cells["value_id"]])
+                        cells.append([byte_size(values[id]) for id in table.cells["value_id"]])
         return Findings(len(solution.program.ops), solution.members(UNMODELLED), tables)
 
 

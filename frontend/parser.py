@@ -15,8 +15,8 @@ from lastuse.frontend.grammar import (
 from lastuse.frontend.verifier import same_type
 from lastuse.ir.core import Block, Operation, Region, Value
 from lastuse.ir.errors import LastuseError, Place
-from lastuse.ir.syntax import STRING, SUFFIX_IDENTIFIER, split_list, unquote
-from lastuse.ir.types import Type, parse_type
+from lastuse.ir.syntax import STRING, SUFFIX_IDENTIFIER, blank_comments, is_balanced, split_list, unquote
+from lastuse.ir.types import Type, is_well_formed, parse_type
 
 _ALIAS_USE = re.compile(rf"{STRING}|[#!][A-Za-z_][\w$]*+(?![.<])")
 _ARGUMENT = re.compile(rf"(%{SUFFIX_IDENTIFIER})\s*:\s*(.+?)(?:\s+loc\((.*)\))?", re.DOTALL)
@@ -53,6 +53,7 @@ def parse_generic(text: str, file: str, *, translated: bool = False) -> Parsed:
     `translated` text comes from the translator: it is valid, and its locations are positions in
     the user's file. Otherwise positions are those in `text`, and locations become origins.
     """
+    text = text if translated else blank_comments(text)
     reader = _Reader(text, file, translated)
     end = reader.read()
     if end < len(text) and (shallow := hide_deep_brackets(text)) != text:
@@ -76,7 +77,7 @@ class _Reader:
         self.aliases: dict[str, str] = {}
         self.interned: dict[str | None, str] = {None: ""}
         self.op_names: dict[str, str] = {}
-        self.signatures: dict[str, Type] = {}
+        self.types: dict[str, Type] = {}
         #: The properties, attributes and result types that the rest of a printed op stands for.
         self.familiar: dict[str, tuple[str, str, tuple[Type, ...]]] = {}
         #: Each op of untranslated text, with its offset and the operand types that it states.
@@ -171,7 +172,7 @@ class _Reader:
             argument = _ARGUMENT.fullmatch(item)
             if argument is None:
                 raise self.error(offset, "expected '%name: type' as a block argument")
-            value = block.add_argument(parse_type(self._intern(argument[2])))
+            value = block.add_argument(self._type(argument[2], offset))
             self._define(argument[1], value, offset)
             if self.translated and (position := _POSITION.fullmatch(argument[3] or "")):
                 self.parsed.argument_positions[value] = int(position[1]), int(position[2])
@@ -203,9 +204,7 @@ class _Reader:
 
     def _complete(self, op: Operation, head: re.Match[str], tail: re.Match[str]) -> None:
         attributes, spelled, line = tail.group("attributes", "signature", "line")
-        signature = self.signatures.get(spelled)
-        if signature is None:
-            signature = self.signatures[spelled] = parse_type(self._intern(spelled))
+        signature = self._type(spelled, head.start("start"))
         if attributes:
             op.attributes = self._intern(attributes)
         if line and self.translated:
@@ -216,6 +215,8 @@ class _Reader:
             counts = f"{len(op.operands)} operands but {len(signature.inputs)} operand types"
             raise self.error(head.start("start"), f"{op.name} has {counts}")
         if not self.translated:
+            if not (is_balanced(op.properties) and is_balanced(op.attributes)):
+                raise self.error(head.start("start"), f"{op.name} has malformed attributes")
             self.stated_types.append((op, head.start("start"), signature.inputs))
         op.results = [Value(type, op, index) for index, type in enumerate(signature.results)]
         listed = head["results"]
@@ -225,6 +226,14 @@ class _Reader:
             self._define(listed.rstrip(), op.results[0], 0)
         else:
             self._bind_results(op, listed, head.start("start"))
+
+    def _type(self, spelled: str, offset: int) -> Type:
+        found = self.types.get(spelled)
+        if found is None:
+            found = self.types[spelled] = parse_type(self._intern(spelled))
+            if not self.translated and not is_well_formed(found):
+                raise self.error(offset, f"malformed type {found.text[:80]!a}")
+        return found
 
     def _bind_results(self, op: Operation, listed: str, offset: int) -> None:
         names: list[str] = []

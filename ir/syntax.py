@@ -10,6 +10,7 @@ _BRACKET_OR_COMMA = re.compile(rf"{STRING}|//[^\n]*|->|>=(?=\s*[\w(-])|<=|[\[\](
 _ESCAPE = re.compile(rb'\\([0-9A-Fa-f]{2}|[nt"\\])')
 _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 _OPENING, _CLOSING = frozenset("([{<"), frozenset(")]}>")
+_PARTNERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 
 def split_list(text: str) -> list[str]:
@@ -40,6 +41,22 @@ def end_of_group(text: str, start: int) -> int:
             if not depth:
                 return token.end()
     return -1
+
+
+def is_balanced(text: str) -> bool:
+    """Whether each string ends, and each bracket is closed by its own kind."""
+    expected = []
+    for mark in _BRACKET_OR_COMMA.findall(text):
+        if mark in _OPENING:
+            expected.append(_PARTNERS[mark])
+        elif mark in _CLOSING and (not expected or expected.pop() != mark):
+            return False
+    return not expected and '"' not in re.sub(STRING, "", text)
+
+
+def blank_comments(text: str) -> str:
+    """Overwrite each comment with spaces."""
+    return re.sub(rf"({STRING})|//[^\n]*", lambda it: it[1] or " " * len(it[0]), text)
 
 
 def unquote(literal: str) -> str:

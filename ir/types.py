@@ -11,7 +11,7 @@ from typing import Any
 
 import pyparsing as pp
 
-from lastuse.ir.syntax import end_of_group, split_list
+from lastuse.ir.syntax import end_of_group, is_balanced, split_list
 
 Shape = tuple[int | None, ...]
 
@@ -74,10 +74,21 @@ def parse_type(text: str) -> Type:
     if text != text.strip():
         return parse_type(text.strip())
     try:
-        found: Type = _grammar().parse_string(text)[0]
+        match, build = _grammar().parse_string(text)[0]
     except pp.ParseException:
         return Type(text, "other")
+    # Outside the grammar, so that a level of nesting costs few frames.
+    found: Type = build(match)
     return found
+
+
+def is_well_formed(type: Type) -> bool:
+    """Whether the text is a name with an optional `<...>`, or a function type of such."""
+    if type.kind == "function":
+        return all(map(is_well_formed, type.inputs + type.results))
+    name = re.match(r"[!A-Za-z_][\w$.]*", type.text)
+    rest = type.text[name.end() :] if name else "?"
+    return not rest or (rest[0] == "<" and is_balanced(rest) and end_of_group(rest, 0) == len(rest))
 
 
 def shaped_type(kind: str, shape: Iterable[int | None], element: Type, *parameters: str) -> Type:
@@ -123,6 +134,8 @@ def _function(match: re.Match[str]) -> Type:
     arrow, _, returned = (part.strip() for part in text[end:].partition("->"))
     if end < 0 or arrow or not returned:
         return Type(text, "other")
+    if returned.startswith("(") and end_of_group(returned, 0) != len(returned):
+        return Type(text, "other")
     results = split_list(returned[1:-1]) if returned.startswith("(") else [returned]
     inputs = tuple(map(parse_type, split_list(text[1 : end - 1])))
     return Type(text, "function", inputs=inputs, results=tuple(map(parse_type, results)))
@@ -143,7 +156,7 @@ def _grammar() -> pp.ParserElement:
     }
     return pp.MatchFirst(
         pp.Regex(rf"{pattern}\Z", re.DOTALL, as_match=True).set_parse_action(
-            lambda text, start, tokens, build=build: build(tokens[0])
+            lambda text, start, tokens, build=build: [(tokens[0], build)]
         )
         for pattern, build in forms.items()
     ).parse_with_tabs()

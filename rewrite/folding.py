@@ -1,4 +1,4 @@
-"""Applies the rows of `rules/cleanup/folding.dl`: evaluates them in order, then edits the program."""
+"""Applies the rows of `rules/cleanup/folding.dl`: evaluates them in order, then edits."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any

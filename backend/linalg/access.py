@@ -1,7 +1,9 @@
 """Sees an operand in the space of the loops: an axis for each loop, of extent 1 if unused."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -13,6 +15,8 @@ from lastuse.ir.affine import AffineMap, Binary, Dim, Expression, subexpressions
 
 #: The factor of each loop in a linear expression. The key None has the constant term.
 Terms = dict[int | None, int]
+#: A part of some of the loops.
+Window = Mapping[int, slice]
 
 
 def _linear(expression: Expression) -> Terms | None:
@@ -51,11 +55,14 @@ class Access:
         self.is_injective = len(self.direct) == len(variable)
         self._terms = [terms for result in map.results if (terms := _linear(result)) is not None]
         self.is_linear = len(self._terms) == len(map.results)
+        self._is_identity = map.results == tuple(Dim(loop) for loop in range(map.dims))
         self._order = [axis for axis, _ in sorted(self.direct, key=lambda pair: pair[1])]
         self._widen = (*(slice(None) if i in self.loops else None for i in range(map.dims)), ...)
 
     def view(self, array: Array, extents: Sequence[int]) -> Array:
         """A view if the map is linear, otherwise the gathered elements. No extent may be 0."""
+        if self._is_identity:
+            return array
         if self.is_exhaustive:
             widened: Array = array.transpose(self._order)[self._widen]
             return widened
@@ -76,6 +83,18 @@ class Access:
                 raise Trap(f"index {index} is out of bounds for shape {list(array.shape)}")
             start.append(slice(first, None))
         return as_strided(array[tuple(start)], shape, strides)
+
+
+@lru_cache(1 << 12)
+def access_of(map: AffineMap) -> Access:
+    return Access(map)
+
+
+def restrict(view: Any, window: Window) -> Any:
+    """The part of an operand, in the space of the loops, that `window` covers."""
+    whole = slice(None)
+    index = [window.get(axis, whole) if n > 1 else whole for axis, n in enumerate(view.shape)]
+    return view[tuple(index)] if index else view
 
 
 def loop_extents(accesses: Sequence[Access], arrays: Sequence[Array]) -> list[int]:

@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lastuse.backend.elementwise import ufunc_of
 from lastuse.backend.integers import is_native
-from lastuse.backend.linalg.access import Access
+from lastuse.backend.linalg.access import Window, access_of, restrict
 from lastuse.backend.linalg.contraction import contract
 from lastuse.backend.linalg.maps import indexing_maps, output_count
-from lastuse.backend.linalg.scan import Window, only_selects, plain_scan, restrict, skipping_scan
+from lastuse.backend.linalg.scan import only_selects, plain_scan, skipping_scan
+from lastuse.backend.linalg.tiling import tiles
 from lastuse.backend.slices import checked_index
 from lastuse.backend.translate import Code, Frame
 from lastuse.backend.values import Array
 from lastuse.backend.vectorize import is_vectorizable, open_grid, scratch_slots
 from lastuse.ir.core import Block, Operation, Value
 
-#: Elements that go through a body at a time, so that its temporaries stay in the cache.
-_TILE = 1 << 15
 #: Skipping pays when a reduction is this many times longer than it has results.
 _SKIPPING = 16
 
@@ -74,34 +72,19 @@ def _product(accumulation: Accumulation, body: Block) -> Operation | None:
     return op if len(op.result.uses) == 1 else None
 
 
-def _tiles(views: list[Any], extents: Sequence[int], axes: Sequence[int]) -> Iterator[list[Any]]:
-    """Split `views` along the first of `axes`, and along the next if that is not enough."""
-    total = math.prod(extents)
-    if total <= 2 * _TILE or not axes:
-        yield views
-        return
-    axis = axes[0]
-    count = max(1, _TILE * extents[axis] // total)
-    for start in range(0, extents[axis], count):
-        index = (*[slice(None)] * axis, slice(start, start + count))
-        tile = [view[index] if view.ndim and view.shape[axis] > 1 else view for view in views]
-        size = min(count, extents[axis] - start)
-        yield from _tiles(tile, [*extents[:axis], size, *extents[axis + 1 :]], axes[1:])
-
-
 class Nest:
     """The loops and the body of one structured op."""
 
     def __init__(self, code: Code, op: Operation) -> None:
         block, outputs = op.body, output_count(op)
-        self.accesses = [Access(map) for map in indexing_maps(op)]
+        self.accesses = [access_of(map) for map in indexing_maps(op)]
         self.inputs = len(op.operands) - outputs
         #: For each operand, whether the body reads it. Older `linalg.map`s are given no output.
         self.reads = [bool(value.uses) for value in block.arguments]
         self.reads += [False] * (len(op.operands) - len(self.reads))
         written = self.accesses[self.inputs :]
         kept = written[0].loops if written else set()
-        self._kept = sorted(kept)
+        self._kept = kept
         self.reduced = tuple(loop for loop in range(self.accesses[0].map.dims) if loop not in kept)
         self._on_arrays = is_vectorizable(block) and all(
             access.is_injective and access.loops == kept for access in written
@@ -110,7 +93,8 @@ class Nest:
         self._indices = code.spare_slot(op)
         self._uses_indices = any(inner.name == "linalg.index" for inner in block)
         self._body = code.block(block)
-        self._has_work = block.first is not block.last
+        #: The body makes temporaries.
+        self._computes = block.first is not block.last
         self._combiners: list[np.ufunc] = []
         self._contracts = False
         if self._on_arrays and self.reduced and self._arity == len(op.operands):
@@ -128,7 +112,7 @@ class Nest:
             self._last = ufunc_of(op)
             if self._last is not None:
                 self._terms = code.block(block, [op], op.operands)
-                self._has_work = block.first is not op or op.next is not block.last
+                self._computes = block.first is not op or op.next is not block.last
 
     def _split_accumulations(self, code: Code, block: Block) -> None:
         """If every output accumulates, translate the body again without the accumulating ops."""
@@ -143,6 +127,7 @@ class Nest:
         if len(accumulations) == 1 and (product := _product(accumulations[0], block)):
             self._contracts, skipped, terms = True, [*skipped, product], product.operands
         self._terms = code.block(block, skipped, terms)
+        self._computes = any(op not in skipped and op is not block.last for op in block)
 
     def run(
         self,
@@ -178,9 +163,10 @@ class Nest:
     def _by_array(self, frame: Frame, views: list[Any], extents: Sequence[int]) -> None:
         count = len(self.accesses)
         end = 2 * count - self.inputs
-        loops_in_python = bool(self.reduced) and not self._combiners
-        tiled = self._has_work and not self._contracts and not loops_in_python
-        for tile in _tiles(views, extents, self._kept if tiled else ()):
+        pieces: Iterable[list[Any]] = [views]
+        if not self.reduced or (self._combiners and not self._contracts):
+            pieces = tiles(views, extents, self._kept, computes=self._computes, inputs=self.inputs)
+        for tile in pieces:
             operands, targets, frame[self._indices] = tile[:count], tile[count:end], tile[end:]
             if self._last is not None:
                 self._last(*self._terms(frame, operands[: self._arity]), out=targets[0])

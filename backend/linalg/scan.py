@@ -1,14 +1,13 @@
 """Reductions whose body must see the elements in order, such as an argmax."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from lastuse.backend.linalg.access import Window, restrict
 from lastuse.ir.core import Block
 
-#: The part of each reduced loop that a run of the body covers.
-Window = Mapping[int, slice]
 #: Runs the body on a window and the totals so far, and gives the new totals.
 Update = Callable[[Window, list[Any]], list[Any]]
 
@@ -26,12 +25,6 @@ def only_selects(body: Block) -> bool:
     """Whether the body cannot trap, and can be expected to keep its totals most of the time."""
     narrow = all(value.type.width <= 64 for value in body.terminator.operands)
     return narrow and all(op.name in _SELECTING for op in body)
-
-
-def restrict(view: Any, window: Window) -> Any:
-    whole = slice(None)
-    index = [window.get(axis, whole) if n > 1 else whole for axis, n in enumerate(view.shape)]
-    return view[tuple(index)] if index else view
 
 
 def plain_scan(

@@ -8,7 +8,7 @@ import numpy as np
 
 from lastuse.backend.combiners import combiner, identity, vector_kind
 from lastuse.backend.integers import reader
-from lastuse.backend.linalg.access import Access, loop_extents
+from lastuse.backend.linalg.access import access_of, loop_extents
 from lastuse.backend.slices import checked_index, mixed, window
 from lastuse.backend.translate import Code, Frame, Kernel, Step, computes, translates
 from lastuse.backend.values import Array, Trap, dtype_of, poison, resolve_shape
@@ -220,7 +220,7 @@ def _multiplier(op: Operation) -> Kernel:
 
 @translates("vector.contract")
 def contract(code: Code, op: Operation) -> Step:
-    accesses = [Access(map) for map in op.attr("indexing_maps")]
+    accesses = [access_of(map) for map in op.attr("indexing_maps")]
     reduced = [loop for loop in range(accesses[2].map.dims) if loop not in accesses[2].loops]
     multiply, reduce, finish = _multiplier(op), _reducer(op), _as_result(op)
     combine = combiner(_kind(op), op.result.type.element)

@@ -12,11 +12,13 @@ _TOPICS = (
     "buffers",
     "structure",
     "effects",
+    "loops",
     "claims",
     "carrying",
     "value_numbers",
     "folding",
     "closures",
+    "streams",
 )
 
 

@@ -1,9 +1,13 @@
 """Which uses may overwrite a value, and which values share storage."""
 
+from collections import defaultdict
+
 from lastuse.frontend.facts.provider import Request, provides
+from lastuse.ir.core import Value
 from lastuse.ir.dialects import stream
 from lastuse.ir.dialects.claims import STORED_KINDS, VIEWS, claimed_operands, resource_ties
 from lastuse.ir.dialects.effects import Effect, effects_of
+from lastuse.ir.types import Type
 
 
 @provides("storage_claim", "storage_view")
@@ -36,4 +40,25 @@ def _fresh_resources(request: Request) -> None:
             ]
 
 
-PROVIDERS = [_claims, _fresh_resources]
+@provides("reused_resource")
+def _reused_resources(request: Request) -> None:
+    resources = (value for value in request.program.values if value.type.kind == "resource")
+    request.rows["reused_resource"] += [(value.id,) for value in resources if len(value.uses) > 1]
+
+
+@provides("tie_rival")
+def _tie_rivals(request: Request) -> None:
+    for op in request.program.ops:
+        if "tied_operands" not in op.properties or max(op.attr("tied_operands") or (-1,)) < 0:
+            continue
+        claimed = claimed_operands(op)
+        earlier: dict[Type, list[Value]] = defaultdict(list)
+        for at, value in enumerate(op.operands):
+            rivals = earlier[value.type]
+            rivals.append(value)
+            if len(rivals) > 1 and at in claimed and value.type.kind in STORED_KINDS:
+                request.rows["tie_rival"] += [(rival.id,) for rival in rivals]
+                del rivals[:-1]
+
+
+PROVIDERS = [_claims, _tie_rivals, _fresh_resources, _reused_resources]

@@ -171,10 +171,14 @@ def _cheap_producers(request: Request) -> None:
     ops, rows = request.program.ops, request.rows
     if not any(op.name == flow.REGION for op in ops):
         return
+    # An affine loop or access takes an index that is computed only if that is outside all regions.
+    pins_indices = any(op.name.startswith("affine.") and op.name not in _CHEAP for op in ops)
     for op in ops:
         if is_structured(op):
             rows["fuses_destination"].append((op.id,))
-        if op.results and _is_cheap(op):
+        if not op.results or (pins_indices and op.operands and op.result.type.kind == "index"):
+            continue
+        if _is_cheap(op):
             rows["cheap_producer"] += [(op.id, value.id) for value in op.results]
             rows["producer_input"] += [(op.id, value.id) for value in closures.inputs(op)]
 

@@ -1,4 +1,4 @@
-"""Groups the ops that compute the same thing, by hashing each op with the numbers of its operands."""
+"""Groups the ops that compute the same thing, by hashing each with the numbers of its operands."""
 
 from collections.abc import Hashable, Iterator
 

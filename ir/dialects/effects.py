@@ -40,7 +40,12 @@ _WRITE = Effect.WRITES | Effect.TRAPS
 #: By effect, then by the prefix that the names share. `TRAP_TESTS` adds the traps that depend on
 #: operands or types.
 _TABLES: dict[Effect, dict[str, str]] = {
-    Effect.CONSTANT: {"arith": "constant", "index": "constant bool.constant", "ub": "poison"},
+    Effect.CONSTANT: {
+        "arith": "constant",
+        "index": "constant bool.constant",
+        "llvm": "mlir.undef",
+        "ub": "poison",
+    },
     Effect.TERMINATOR: {
         "affine": "yield",
         "cf": "br cond_br switch",
@@ -205,6 +210,9 @@ def read_buffers(op: Operation) -> list[Value]:
     """The operands whose memory an op with `Effect.READS` may read."""
     if op.name == "memref.copy":
         return op.operands[:1]
+    if _is_structured(op) and op.regions and len(op.body.arguments) == len(op.operands):
+        pairs = zip(op.operands, op.body.arguments, strict=True)
+        return [operand for operand, element in pairs if element.uses and is_buffer(operand)]
     return list(filter(is_buffer, op.operands))
 
 

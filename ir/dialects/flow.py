@@ -1,10 +1,8 @@
-"""IREE's `flow` dialect, and the ops by which a dispatch reaches the tensors that are bound to it."""
+"""IREE's `flow` dialect, and the ops by which a dispatch reaches its tensors."""
 
-from collections.abc import Iterable
-
-from lastuse.ir.attributes import DYNAMIC
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects.arith import constant_integer
+from lastuse.ir.dialects.bounds import resolved, slice_bounds
 from lastuse.ir.types import Type, parse_type
 
 #: Isolated: it has an argument for each capture, then one for each result that is not tied.
@@ -39,12 +37,13 @@ def with_access(type: Type, wanted: str) -> Type:
 
 def covers_binding(op: Operation) -> bool:
     """Whether a load or store touches each element of its binding, and nothing beyond."""
-    (binding,), dims, _, sizes, _ = op.segments()[op.name == STORE :]
-    return (
-        all(offset == 0 for offset in _mixed(op.attr("static_offsets"), op.segments()[-3]))
-        and all(stride == 1 for stride in _mixed(op.attr("static_strides"), op.segments()[-1]))
-        and _mixed(op.attr("static_sizes"), sizes) == _mixed(binding.type.shape, dims)
-    )
+    (binding,), dims = op.segments()[op.name == STORE :][:2]
+    if len(dims) != binding.type.shape.count(None):
+        return False
+    dynamic = iter(dims)
+    shape = resolved(next(dynamic) if extent is None else extent for extent in binding.type.shape)
+    offsets, sizes, strides = slice_bounds(op)
+    return set(offsets) <= {0} and set(strides) <= {1} and sizes == shape
 
 
 def always_runs(op: Operation) -> bool:
@@ -63,13 +62,3 @@ def _is_positive(count: Value) -> bool:
     if count.producer is not None and count.producer.name == _COUNT_FROM_SLICE:
         return True
     return (constant_integer(count) or 0) > 0
-
-
-def _mixed(static: Iterable[int | None], dynamic: list[Value]) -> list[int | Value | None]:
-    """Each entry as a number if it is known, else as its operand."""
-    remaining = iter(dynamic)
-    entries = [next(remaining, None) if each in (None, DYNAMIC) else each for each in static]
-    known = [constant_integer(each) if isinstance(each, Value) else each for each in entries]
-    return [
-        entry if number is None else number for entry, number in zip(entries, known, strict=True)
-    ]

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from lastuse.ir.attributes import DYNAMIC, Elements, parse_attribute, parse_number
 from lastuse.ir.core import Block, Operation, Value
+from lastuse.ir.dialects.arith import constant_integer
+from lastuse.ir.dialects.bounds import slice_bounds
 from lastuse.ir.dialects.claims import is_structured
 from lastuse.ir.types import Type
 
@@ -15,9 +17,8 @@ SELECTORS = {"scf.if": 1, "scf.index_switch": 1, "scf.for": 3}
 # Bounds the walk along producers, so that long chains stay linear.
 _LOOK_THROUGH = 16
 _CASTS = frozenset({"tensor.cast", "memref.cast"})
-_RESHAPES = frozenset(
-    {"flow.tensor.reshape", "tensor.collapse_shape", "tensor.expand_shape", "tensor.reshape"}
-)
+_RESHAPES = frozenset({"flow.tensor.reshape", "tensor.collapse_shape", "tensor.expand_shape"})
+_SLICINGS = frozenset({"tensor.extract_slice", "tensor.insert_slice"})
 #: The operand that has the shape of the result.
 _SHAPED_LIKE = {
     **dict.fromkeys(_CASTS, 0),
@@ -137,19 +138,26 @@ def _unchanged_by_loop(loop: Operation) -> Iterator[Identity]:
 
 def _keeps_whole(op: Operation) -> bool:
     """Whether the op slices, inserts or reshapes all of its first operand to the same type."""
-    is_slicing = op.name in ("tensor.extract_slice", "tensor.insert_slice")
-    if not is_slicing and op.name not in _RESHAPES:
+    if op.name not in _RESHAPES and op.name not in _SLICINGS:
         return False
-    type = op.result.type
-    if op.operands[0].type is not type or not type.is_static:
+    source, type = op.operands[0], op.result.type
+    if source.type is not type or not (type.is_static or op.name == "tensor.extract_slice"):
         return False
-    if not is_slicing:
-        return op.name != "tensor.reshape"
+    if op.name in _RESHAPES:
+        return True
+    offsets, sizes, strides = slice_bounds(op)
     return (
-        set(op.attr("static_offsets")) <= {0}
-        and set(op.attr("static_strides")) <= {1}
-        and op.attr("static_sizes") == type.shape
+        set(offsets) <= {0}
+        and set(strides) <= {1}
+        and all(_is_extent(size, source, axis) for axis, size in enumerate(sizes))
     )
+
+
+def _is_extent(size: int | Value, shaped: Value, axis: int) -> bool:
+    op = size.producer if isinstance(size, Value) else None
+    if op is not None and op.name in DIMS and op.operands[0] is shaped:
+        return constant_integer(op.operands[1]) == axis
+    return size == extent(shaped, axis)
 
 
 def extent(shaped: Value, axis: int) -> int | Value | None:
@@ -183,11 +191,11 @@ class Outcome(NamedTuple):
 
 
 def outcome(op: Operation, selectors: list[int]) -> Outcome | None:
-    """What `op` does with these signed first operands; None for a loop that runs."""
+    """What `op` does with these first operands; None for a loop that runs."""
     if op.name == "scf.for":
-        lower, upper, step = selectors
-        if op.attr("unsignedCmp") and min(lower, upper) < 0:
-            return None
+        modulus = 1 << op.operands[0].type.width
+        bias = 0 if op.attr("unsignedCmp") else modulus // 2
+        lower, upper, step = ((number + bias) % modulus - bias for number in selectors)
         return Outcome(None, op.operands[3:]) if lower >= upper and step > 0 else None
     if op.name == "scf.if":
         region = op.regions[0 if selectors[0] else 1]

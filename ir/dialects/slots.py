@@ -1,4 +1,4 @@
-"""The slots of a loop or choice: each value that it carries, with all that fills and receives it."""
+"""The slots of a loop or choice: each value that it carries, and what fills and receives it."""
 
 from collections.abc import Container, Iterator, Sequence
 

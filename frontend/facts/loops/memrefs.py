@@ -1,0 +1,168 @@
+"""Where memrefs come from and where they go, in the whole program."""
+
+from collections.abc import Iterable, Iterator
+
+from lastuse.frontend.facts.loops.nest import Nests
+from lastuse.frontend.facts.provider import Request
+from lastuse.ir.core import Block, Operation, Value
+from lastuse.ir.dialects import control, func
+from lastuse.ir.dialects.effects import Effect, effects_of, is_modelled
+
+RELATIONS = (
+    "arguments_are_distinct",
+    "memref_call_result",
+    "memref_leak",
+    "memref_merge",
+    "memref_parameter",
+    "memref_passed",
+    "memref_promised_distinct",
+    "memref_returned",
+    "memref_source",
+    "memref_view",
+    "has_hidden_reach",
+    "variable_stand_in",
+)
+
+_VIEWS = frozenset(
+    f"memref.{name}"
+    for name in """assume_alignment cast collapse_shape expand_shape memory_space_cast
+        reinterpret_cast subview transpose view""".split()  # noqa: SIM905
+)
+_ALLOCATIONS = frozenset({"bufferization.clone", "memref.alloc", "memref.alloca"})
+_STORES = frozenset({"affine.store", "memref.store"})
+_PASSING_ON = control.CHOICES | control.SEQUENTIAL_LOOPS
+_PLAIN_KINDS = frozenset({"complex", "float", "index", "integer", "tensor", "vector"})
+
+
+def state(request: Request, nests: Nests) -> None:
+    if any(op.name == "util.global.load" or any(_memrefs(op.operands)) for op in nests.ops):
+        _Memrefs(request).state()
+
+
+def _memrefs(values: Iterable[Value]) -> Iterator[Value]:
+    return (value for value in values if value.type.kind == "memref")
+
+
+class _Memrefs:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.rows = request.rows
+        self.explained: set[Value] = set()
+        #: For each global, the first value that gives it.
+        self.stand_ins: dict[Operation | None, Value] = {}
+
+    def state(self) -> None:
+        program = self.request.program
+        foreign: set[Block] = set()
+        for op in program.ops:
+            is_foreign = op.parent in foreign or not is_modelled(op)
+            if is_foreign:
+                foreign.update(block for region in op.regions for block in region.blocks)
+                # An op that we do not know may run its regions at any later time.
+                self._leak(op, op.operands)
+            self._state_op(op)
+        for value in _memrefs(program.values):
+            if value not in self.explained:
+                self._source(value, "opaque")
+        if self.request.settings.distinct_arguments:
+            self.rows["arguments_are_distinct"].append(())
+
+    def _state_op(self, op: Operation) -> None:
+        if op.name in func.FUNCTIONS:
+            self._function(op)
+        elif op.name in func.CALLS:
+            self._call(op)
+        elif op.name in ("memref.get_global", "util.global.load"):
+            self._global(op)
+        elif not is_modelled(op):
+            self.rows["has_hidden_reach"].append((op.id, "kept" if _is_plain(op) else "always"))
+        elif op.name in _ALLOCATIONS:
+            self._source(op.result, "allocation")
+        elif any(_memrefs(op.operands)):
+            self._user(op)
+
+    def _user(self, op: Operation) -> None:
+        owner = op.block.parent_op
+        if op.name in _VIEWS:
+            for view in op.results:
+                self._link("memref_view", view, op.operands[0])
+        elif op.name == "arith.select":
+            self._merge(op, [control.Transfer(1, op.results), control.Transfer(2, op.results)])
+        elif op.name in control.BRANCHES:
+            self._merge(op, [transfer for _, transfer in control.branch_transfers(op)])
+        elif op.name in control.SEQUENTIAL_LOOPS:
+            self._merge(op, control.entry_transfers(op))
+        elif op.name in func.RETURNS and owner.name in func.FUNCTIONS:
+            for index, value in enumerate(op.operands):
+                if value.type.kind == "memref":
+                    self.rows["memref_returned"].append((op.id, owner.id, index, value.id))
+        elif effects_of(op) & Effect.TERMINATOR and owner.name in _PASSING_ON:
+            self._merge(op, control.yield_transfers(op))
+        elif op.name in _STORES:
+            self._leak(op, op.operands[:1])
+        elif not _only_accesses(op):
+            self._leak(op, op.operands)
+
+    def _function(self, function: Operation) -> None:
+        for value in _memrefs(function.body.arguments if func.has_body(function) else ()):
+            self._source(value, "parameter")
+            self.rows["memref_parameter"].append((function.id, value.id))
+            if "llvm.noalias" in func.argument_attributes(function, value.index):
+                self.rows["memref_promised_distinct"].append((value.id,))
+
+    def _call(self, op: Operation) -> None:
+        callee = self.request.program.symbols.lookup(op, op.attr("callee"))
+        if callee is None or callee.name not in func.FUNCTIONS or not func.has_body(callee):
+            self.rows["has_hidden_reach"].append((op.id, "always"))
+            self._leak(op, op.operands)
+            return
+        for parameter in _memrefs(callee.body.arguments):
+            given = op.operands[parameter.index]
+            self.rows["memref_passed"].append((op.id, given.id, parameter.id))
+        for value in _memrefs(op.results):
+            self._source(value, "call_result")
+            self.rows["memref_call_result"].append((value.id, callee.id, value.index))
+
+    def _global(self, op: Operation) -> None:
+        is_variable = op.name == "util.global.load"
+        if is_variable and op.result.type.kind not in _PLAIN_KINDS:
+            return
+        target = self.request.program.symbols.lookup(op, op.attr("global") or op.attr("name"))
+        stand_in = self.stand_ins.setdefault(target, op.result)
+        if stand_in is op.result:
+            self._source(stand_in, "global")
+            if is_variable and target is not None:
+                self.rows["variable_stand_in"].append((target.id, stand_in.id))
+        elif not is_variable:
+            self._link("memref_view", op.result, stand_in)
+
+    def _merge(self, op: Operation, transfers: list[control.Transfer]) -> None:
+        for start, targets in transfers:
+            for target, source in zip(targets, op.operands[start:], strict=False):
+                if target.type.kind == "memref":
+                    self._link("memref_merge", target, source)
+
+    def _link(self, relation: str, target: Value, source: Value) -> None:
+        self.explained.add(target)
+        self.rows[relation].append((target.id, source.id))
+
+    def _source(self, value: Value, kind: str) -> None:
+        self.explained.add(value)
+        self.rows["memref_source"].append((value.id, kind, value.block.id))
+
+    def _leak(self, op: Operation, values: Iterable[Value]) -> None:
+        self.rows["memref_leak"] += [(op.id, value.id) for value in _memrefs(values)]
+
+
+def _is_plain(op: Operation) -> bool:
+    """Whether an unknown op is given only data, and so has no pointer to follow."""
+    has_pointer = any(value.type.kind not in _PLAIN_KINDS for value in op.operands)
+    return bool(op.operands) and not has_pointer and not op.regions
+
+
+def _only_accesses(op: Operation) -> bool:
+    effects = effects_of(op)
+    if op.name in ("memref.dim", "memref.rank"):
+        return True
+    is_access = bool(effects & (Effect.READS | Effect.WRITES | Effect.FREES))
+    return is_access and not effects & Effect.OBSERVABLE

@@ -1,0 +1,67 @@
+"""Which ops a device runs, which only rename a buffer, and what each op uses from its block."""
+
+from lastuse.frontend.facts.provider import Request, provides
+from lastuse.ir.core import Block, Operation
+from lastuse.ir.dialects import stream, streamable
+from lastuse.ir.dialects.effects import Effect, effects_of
+
+_HOST_ROLES = {
+    name: role
+    for role, names in {
+        "check": """cf.assert hal.buffer_view.assert hal.devices.get hal.fence.await
+            hal.fence.create hal.fence.join stream.timepoint.await stream.timepoint.import
+            util.unfoldable_constant""",
+        "import": "stream.tensor.import",
+        "read": "stream.tensor.export stream.timepoint.barrier",
+        "signal": "hal.fence.signal stream.timepoint.chain_external stream.timepoint.export",
+    }.items()
+    for name in names.split()
+}
+
+
+@provides("device_work", "device_tie")
+def _work(request: Request) -> None:
+    rows, affinities = request.rows, streamable.Affinities()
+    queues: dict[str | None, int] = {}
+    for op in request.program.ops:
+        if streamable.is_work(op) and op.block.parent_op.name not in stream.REGIONS:
+            rows["device_work"].append((op.id, queues.setdefault(affinities.of(op), len(queues))))
+            rows["device_tie"] += [
+                (op.id, op.operands[operand].id, op.results[result].id)
+                for result, operand in stream.ties(op).items()
+            ]
+
+
+@provides("metadata_op", "metadata_range", "batch_barrier", "host_role")
+def _host_ops(request: Request) -> None:
+    rows = request.rows
+    for op in request.program.ops:
+        if op.name in streamable.METADATA:
+            rows["metadata_op"].append((op.id, op.operands[0].id, op.result.id))
+            if op.name == stream.SUBVIEW:
+                rows["metadata_range"].append((op.id,))
+            elif op.name == streamable.BARRIER:
+                rows["batch_barrier"].append((op.id,))
+        elif op.name in _HOST_ROLES:
+            rows["host_role"].append((op.id, _HOST_ROLES[op.name]))
+
+
+@provides("local_input")
+def _local_inputs(request: Request) -> None:
+    ops = request.program.ops
+    constants = {op for op in ops if not op.operands and effects_of(op) & Effect.CONSTANT}
+    rows: dict[tuple[int, int, int], None] = {}
+    # Ops come in the order of the text, so the latest op of a block holds the current one, unless
+    # the block is over. Then it is the terminator.
+    latest: dict[Block | None, Operation] = {}
+    for op in ops:
+        latest[op.parent] = op
+        for value in op.operands:
+            producer = value.owner
+            if isinstance(producer, Operation) and producer not in constants:
+                user = latest.get(producer.parent) or producer.block.terminator
+                rows[user.id, value.id, producer.id] = None
+    request.rows["local_input"] += rows
+
+
+PROVIDERS = [_work, _host_ops, _local_inputs]

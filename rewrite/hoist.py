@@ -1,0 +1,108 @@
+"""Moves invariant ops out of loops, and lets loops carry the locations that they update."""
+
+from collections import defaultdict
+
+from lastuse.analysis.journal import Decision, Step
+from lastuse.analysis.solver import Solution, Solver
+from lastuse.ir.builder import Builder, clone
+from lastuse.ir.core import Block, Operation
+from lastuse.ir.dialects import func
+from lastuse.ir.dialects.control import LOOPS
+from lastuse.ir.module import Module
+from lastuse.rewrite.loop_carrying import carry_locations
+from lastuse.rewrite.loop_guards import guard_loop
+
+# One round takes an op out of any number of loops. Further ones are for what that sets free.
+_MOST_ROUNDS = 8
+_EDITS = (
+    "carried_access",
+    "hoist_guard",
+    "hoist_loses_value",
+    "hoist_may_continue",
+    "hoist_move",
+    "hoist_new_blank",
+)
+_REASONS = ("leaves_loop", "stay_reason", "stay_value")
+
+
+def run(module: Module, solver: Solver) -> None:
+    if not any(op.name in LOOPS for op in module.root.walk(func.EXECUTABLES)):
+        return
+    record = None if solver.journal is None else _Record(module)
+    for _ in range(_MOST_ROUNDS):
+        solution = solver.solve(module, (*_EDITS, *_REASONS) if record else _EDITS)
+        if not solution.ids["hoist_move"] and not solution.ids["carried_access"]:
+            break
+        if record:
+            record.left.update(solution.rows("leaves_loop"))
+        _apply(module, solution)
+        if not solution.ids["hoist_may_continue"]:
+            break
+    if record and solver.journal is not None:
+        if solution.ids["leaves_loop"]:
+            solution = solver.solve(module, _REASONS)
+        solver.journal += record.decisions(solution)
+
+
+def _apply(module: Module, solution: Solution) -> None:
+    for op, value in solution.rows("hoist_loses_value")[:1]:
+        name = value.name or "a value"
+        raise module.error(op, f"these rules move {op.name} above {name}, which its region uses")
+    landing: dict[Operation, list[Operation]] = defaultdict(list)
+    for op, loop in solution.rows("hoist_move"):
+        landing[loop].append(op)
+    own_blanks: dict[Operation, list[Operation]] = defaultdict(list)
+    for user, blank in solution.rows("hoist_new_blank"):
+        own_blanks[user].append(blank)
+    guarded = set(solution.members("hoist_guard"))
+    finish = _finishing_order(solution.program.ops)
+    # Outer loops come first, so a loop that moves is in its place before anything lands at it.
+    for loop in sorted({*landing, *guarded}, key=lambda loop: loop.id):
+        if loop in guarded:
+            guard_loop(loop)
+        for op in sorted(landing[loop], key=finish.__getitem__):
+            op.move_before(loop)
+            for blank in own_blanks.get(op, ()):
+                made = Builder.before(op).insert(clone(blank)).result
+                op.set_operands(made if each is blank.result else each for each in op.operands)
+    carry_locations(module, solution.rows("carried_access"))
+
+
+def _finishing_order(ops: list[Operation]) -> dict[Operation, tuple[int, int]]:
+    """Keys that sort ops as in the text, but each after the ops that it holds."""
+    last: dict[Operation | None, int] = {}
+    for op in reversed(ops):
+        last.setdefault(op.parent_op, last.setdefault(op, op.id))
+    return {op: (last[op], -op.id) for op in ops}
+
+
+class _Record:
+    """Collects the decisions on the ops that were there when the pass began."""
+
+    def __init__(self, module: Module) -> None:
+        #: For each op that has left a loop, the outermost.
+        self.left: dict[Operation, Operation] = {}
+        #: The function of each op, and the number of loops that were around it.
+        self.places: dict[Operation, tuple[str, int]] = {}
+        blocks: dict[Block | None, tuple[str, int]] = {None: ("", 0)}
+        for op in module.root.walk(func.EXECUTABLES):
+            name, depth = self.places[op] = blocks.get(op.parent, ("", 0))
+            if op.regions:
+                inside = (func.function_name(op), 0) if op.name in func.FUNCTIONS else (name, depth)
+                for block in (block for region in op.regions for block in region.blocks):
+                    blocks[block] = (inside[0], inside[1] + (op.name in LOOPS))
+
+    def decisions(self, final: Solution) -> list[Decision]:
+        values = dict(reversed(final.rows("stay_value")))
+        stays = {op: rest for op, *rest in final.rows("stay_reason")}
+        stays |= {op: [loop, "round_limit", op] for op, loop in final.rows("leaves_loop")}
+        found = []
+        for op, (name, depth) in self.places.items():
+            if op in self.left:
+                left = (Step("loop", self.left[op]),)
+                found.append(Decision("hoisted", name, op, trail=left, loop_depth=depth))
+            if op in stays:
+                loop, cause, blamed = stays[op]
+                trail = (Step("loop", loop), Step(cause, blamed, values.get(op)))
+                found.append(Decision("not_hoisted", name, op, cause, None, trail, None, depth))
+        return found
