@@ -18,45 +18,46 @@ class NestingLimits(NamedTuple):
 
 _TEXT = rf"{STRING}|//[^\n]*".encode()
 _STRINGS_AND_COMMENTS = re.compile(_TEXT)
-# In generic form a round bracket encloses the regions of an op, and does not count.
-_OPENS_REGIONS, _CLOSES_REGIONS = re.compile(rb"\(\s*\{"), re.compile(rb"\}\s*\)")
 _NOT_BRACKETS = (b"->", b">=", b"<=")
+# In generic form a round bracket encloses the regions of an op, and does not count.
+_TOKEN = re.compile(
+    b"|".join([_TEXT, *_NOT_BRACKETS])
+    + rb"|(?P<regions>\{)|(?P<free>\((?=\s*\{))|(?P<brackets>[(\[<])|(?P<close>[)\]>}])"
+)
+_OPENING, _CLOSING = b"{([<", b"})]>"
+_OTHER_BYTES = bytes(set(range(256)) - set(_OPENING + _CLOSING))
+_STEPS = bytes.maketrans(_OPENING + _CLOSING, b"\1" * 4 + b"\xff" * 4)
+_FLAGS = {"regions": "--max-nesting", "brackets": "--max-bracket-nesting"}
 
 
 def check_nesting(source: bytes, name: str, limits: NestingLimits) -> None:
+    if _joint_depth(source) <= min(limits):
+        return
+    allowed = limits._asdict()
+    depths = dict.fromkeys([*allowed, "free"], 0)
+    opened: list[str] = []
+    for token in _TOKEN.finditer(source):
+        kind = token.lastgroup
+        if kind == "close":
+            if opened:
+                depths[opened.pop()] -= 1
+        elif kind:
+            opened.append(kind)
+            depths[kind] += 1
+            if kind in allowed and depths[kind] > allowed[kind]:
+                message = f"{kind} nest more than {allowed[kind]:,} deep; raise {_FLAGS[kind]}"
+                raise LastuseError(message, _place(source, name, token.start()))
+
+
+def _joint_depth(source: bytes) -> int:
+    """How deep braces and brackets nest together, which is quick to find."""
     code = _STRINGS_AND_COMMENTS.sub(b"", source)
-    if _depth(code, b"{", b"}") > limits.regions:
-        message = f"regions nest more than {limits.regions:,} deep; raise --max-nesting"
-        raise LastuseError(message, _place(source, name, b"{", b"}", limits.regions))
-    if _depth(_brackets_only(code, keep_size=False), b"([<", b")]>") > limits.brackets:
-        message = f"brackets nest more than {limits.brackets:,} deep; raise --max-bracket-nesting"
-        raise LastuseError(message, _place(source, name, b"([<", b")]>", limits.brackets))
-
-
-def _brackets_only(code: bytes, *, keep_size: bool) -> bytes:
     for mark in _NOT_BRACKETS:
-        code = code.replace(mark, b"  ")
-    if not keep_size:
-        return _CLOSES_REGIONS.sub(b"}", _OPENS_REGIONS.sub(b"{", code))
-    code = _OPENS_REGIONS.sub(lambda found: found[0].replace(b"(", b" "), code)
-    return _CLOSES_REGIONS.sub(lambda found: found[0].replace(b")", b" "), code)
+        code = code.replace(mark, b"")
+    # Merging each pair of neighbours keeps the depth, and leaves little to add up.
+    steps = code.translate(_STEPS, _OTHER_BYTES).replace(b"\xff\1", b"")
+    return max(accumulate(array("b", steps)), default=0)
 
 
-def _steps(opening: bytes, closing: bytes) -> bytes:
-    """A table from each byte to 1, -1 or 0."""
-    return bytes(1 if byte in opening else 255 if byte in closing else 0 for byte in range(256))
-
-
-def _depth(code: bytes, opening: bytes, closing: bytes) -> int:
-    others = bytes(set(range(256)) - set(opening + closing))
-    # Most brackets hold no others, and dropping those leaves little to add up.
-    steps = code.translate(_steps(opening, closing), others)
-    return max(accumulate(array("b", steps.replace(b"\1\xff\1", b"\1"))), default=0)
-
-
-def _place(source: bytes, name: str, opening: bytes, closing: bytes, limit: int) -> Place:
-    code = _STRINGS_AND_COMMENTS.sub(lambda found: b" " * len(found[0]), source)
-    steps = _brackets_only(code, keep_size=True).translate(_steps(opening, closing))
-    depths = enumerate(accumulate(array("b", steps)))
-    offset = next((offset for offset, depth in depths if depth > limit), 0)
+def _place(source: bytes, name: str, offset: int) -> Place:
     return Place(name, source.count(b"\n", 0, offset) + 1, offset - source.rfind(b"\n", 0, offset))

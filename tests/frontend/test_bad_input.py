@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from lastuse.frontend.bindings_client import SERVER
-from lastuse.frontend.nesting import NestingLimits
+from lastuse.frontend.nesting import NestingLimits, check_nesting
 from lastuse.frontend.parser import parse_generic
 from lastuse.frontend.reader import read_module
 from lastuse.frontend.translator import Bindings, Unavailable
@@ -188,3 +188,11 @@ def test_aliases_that_double_are_refused():
     doubling = "".join(f"#a{n + 1} = [#a{n}, #a{n}]\n" for n in range(60))
     with pytest.raises(LastuseError, match="expands to too much text"):
         parse_generic(f"#a0 = 1\n{doubling}", "a.mlir")
+
+
+def test_a_size_at_the_end_of_a_bracket_is_no_region():
+    line = "stream.async.dispatch @e::@d(%r[%n to %n for %n]) : (!stream.resource<*>{%n}) -> ()\n"
+    check_nesting(line.encode() * 500, "a.mlir", NestingLimits())
+    check_nesting(line.encode() * 500, "a.mlir", NestingLimits(regions=1, brackets=2))
+    with pytest.raises(LastuseError, match=r"a\.mlir:1:32: brackets nest more than 1 deep"):
+        check_nesting(line.encode(), "a.mlir", NestingLimits(brackets=1))
