@@ -23,7 +23,7 @@ from lastuse.ir.errors import LastuseError
 LOOPBACK = "127.0.0.1"
 
 # A task costs Dask some milliseconds, and so does a small unit.
-_CHUNK_UNITS, _CHUNK_BYTES = 32, 256 << 10
+_CHUNK_UNITS, _CHUNK_BYTES = 8, 256 << 10
 # Beyond one chunk for each thread, no more is sent while this much is under way.
 _BYTES_AHEAD = 64 << 20
 _TICK_SECONDS, _PATIENCE_SECONDS = 0.5, 10.0
@@ -151,7 +151,9 @@ class Dispatcher:
             self._on_trial = self._suspects.popleft()
             return [self._on_trial]
         # Chunks shrink towards the end, so that all threads finish together.
-        most = min(_CHUNK_UNITS, (count - self._submitted) // (4 * max(1, self._threads)))
+        group = self._order.group_size
+        share = (count - self._submitted) // (2 * max(1, self._threads))
+        most = min(max(_CHUNK_UNITS, group), max(share, group // 8))
         chunk, size = [], 0
         for piece in pieces:
             chunk.append(piece)

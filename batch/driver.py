@@ -54,7 +54,9 @@ def update_folder(
                 # Only a run that has work to do pays for importing Dask.
                 from lastuse.batch import cluster, worker
 
-                order = worker.Order(uuid.uuid4().hex, pickle.dumps(job), execution.limits)
+                order = worker.Order(
+                    uuid.uuid4().hex, pickle.dumps(job), execution.limits, job.group_size
+                )
                 with cluster.connect(execution.scheduler, execution.jobs) as client:
                     dispatcher = cluster.Dispatcher(client, order, execution.jobs)
                     dispatcher.run(readable(), total - len(saved), accept)

@@ -100,7 +100,7 @@ class Folder:
             self._segments = {s.number: s for s in layout.read_segments(self.path, earlier)}
             for segment in self._segments.values():
                 for table in segment.rows:
-                    self._read(table, segment, ["unit"])
+                    self._read(table, segment)
         with _writing(self.path):
             shutil.rmtree(self.path / _DRAFTS, ignore_errors=True)
             (self.path / _DRAFTS).mkdir()

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import time
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -62,6 +62,14 @@ class Frontend(Protocol):
     def solver_for(self, module: Module, timer: Timer) -> Solver: ...
 
 
+class Case(NamedTuple):
+    """A unit that has been read. Its solver has the unit's own timer."""
+
+    piece: Piece
+    module: Module
+    solver: Solver
+
+
 class Findings(NamedTuple):
     ops: int
     unmodelled: Iterable[Operation]
@@ -72,6 +80,9 @@ class Findings(NamedTuple):
 class Job(ABC):
     """Is pickled and sent to the workers, so it holds all that it needs."""
 
+    #: How many small units `analyze` should be given at once.
+    group_size = 1
+
     def __init__(self, frontend: Frontend, tables: Mapping[str, Columns]) -> None:
         self.frontend = frontend
         self.tables = COMMON_TABLES | dict(tables)
@@ -81,7 +92,8 @@ class Job(ABC):
         """Spend the time that no unit is to be charged for."""
 
     @abstractmethod
-    def analyze(self, piece: Piece, module: Module, solver: Solver) -> Findings: ...
+    def analyze(self, cases: Sequence[Case]) -> list[Findings]:
+        """The findings of each case. If this fails for several, each half is given again."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +116,7 @@ def _identity(piece: Piece) -> dict[str, Any]:
 
 
 class Runner:
-    """Does a job in this process, unit by unit."""
+    """Does a job in this process."""
 
     def __init__(self, job: Job) -> None:
         self._job = job
@@ -114,28 +126,40 @@ class Runner:
         # Arrow finishes its imports on first use.
         self._serialize(UNMODELLED, "", [[""], [0]])
 
-    def outcome(self, piece: Piece) -> Outcome:
-        """Never raises: whatever goes wrong is the outcome of this unit."""
-        start, timer, module = time.perf_counter(), Timer(), None
+    def outcomes(self, pieces: Sequence[Piece]) -> list[Outcome]:
+        """Never raises: whatever goes wrong is the outcome of the unit that it is due to."""
+        frontend, timers = self._job.frontend, {piece.name: Timer() for piece in pieces}
+        outcomes, cases = [], []
+        for piece in pieces:
+            timer, module = timers[piece.name], None
+            try:
+                with timer.phase("parse"):
+                    module = frontend.read_unit(piece, timer)
+                cases.append(Case(piece, module, frontend.solver_for(module, timer)))
+            except Exception as error:
+                outcomes.append(_failure_from(piece, error, was_read=module is not None))
+        outcomes += self._analyzed(cases)
+        for outcome in outcomes:
+            seconds = timers[outcome.unit["unit"]].seconds
+            outcome.unit.update({name: seconds.get(at, 0.0) for at, name in _PHASE_COLUMNS.items()})
+            outcome.unit["seconds"] = sum(seconds.values())
+        return outcomes
+
+    def _analyzed(self, cases: Sequence[Case]) -> list[Outcome]:
+        if len(cases) <= 1:
+            return list(map(self._alone, cases))
+        with suppress(Exception):
+            found = zip(cases, self._job.analyze(cases), strict=True)
+            return [self._success(case.piece, findings) for case, findings in found]
+        half = len(cases) // 2
+        return self._analyzed(cases[:half]) + self._analyzed(cases[half:])
+
+    def _alone(self, case: Case) -> Outcome:
         try:
-            module = self._job.frontend.read_unit(piece, timer)
-            solver = self._job.frontend.solver_for(module, timer)
-            with blaming_input(module):
-                findings = self._job.analyze(piece, module, solver)
-            outcome = self._success(piece, findings)
-        except LastuseError as error:
-            is_placed = error.place is not None and error.place.file == piece.file
-            status = _reading_status(error) if module is None else ERROR
-            outcome = failure(piece, status, str(error) if is_placed else f"{piece.name}: {error}")
-        except MemoryError:
-            outcome = failure(piece, MEMORY, f"{piece.name}: out of memory")
+            with case.solver.timer.phase("other"), blaming_input(case.module):
+                return self._success(case.piece, *self._job.analyze([case]))
         except Exception as error:
-            cause = f"{type(error).__name__}: {str(error)[:200]}"
-            outcome = failure(piece, ERROR, f"{piece.name}: internal error ({cause})")
-        for phase, column in _PHASE_COLUMNS.items():
-            outcome.unit[column] = timer.seconds.get(phase, 0.0)
-        outcome.unit["seconds"] = time.perf_counter() - start
-        return outcome
+            return _failure_from(case.piece, error, was_read=True)
 
     def _success(self, piece: Piece, findings: Findings) -> Outcome:
         unmodelled = Counter(sorted(op.name for op in findings.unmodelled))
@@ -158,6 +182,21 @@ class Runner:
     def _serialize(self, table: str, unit: str, columns: Sequence[Sequence[Any]]) -> bytes:
         cells = [[unit] * len(columns[0]), *columns]
         return bytes(pa.record_batch(cells, schema=self._schemas[table]).serialize())
+
+
+def _failure_from(piece: Piece, error: Exception, *, was_read: bool) -> Outcome:
+    if isinstance(error, MemoryError):
+        return failure(piece, MEMORY, f"{piece.name}: out of memory")
+    status = _reading_status(error) if isinstance(error, LastuseError) and not was_read else ERROR
+    return failure(piece, status, describe_error(piece, error))
+
+
+def describe_error(piece: Piece, error: Exception) -> str:
+    """A message that starts with a place in the unit."""
+    if not isinstance(error, LastuseError):
+        return f"{piece.name}: internal error ({type(error).__name__}: {str(error)[:200]})"
+    is_placed = error.place is not None and error.place.file == piece.file
+    return str(error) if is_placed else f"{piece.name}: {error}"
 
 
 def _reading_status(error: LastuseError) -> str:

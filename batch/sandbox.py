@@ -1,4 +1,4 @@
-"""A child process that does a job, unit after unit, under limits of time and memory.
+"""A child process that does a job under limits of time and memory.
 
 It lives until a unit takes it down, since starting one costs as much as a hundred small units.
 """
@@ -11,6 +11,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing import Pipe
@@ -24,6 +25,8 @@ from lastuse.batch.job import CRASHED, MEMORY, TIMEOUT, Outcome, failure
 from lastuse.ir.errors import LastuseError
 
 _POLL_SECONDS = 0.05
+# Finding a process's children means reading all of /proc, so it is done less often.
+_CENSUS_SECONDS = 0.25
 # Long enough to compile the rules.
 _START = 3600.0
 # A process that has grown by this much is replaced, so that the next unit is not charged for it.
@@ -50,7 +53,7 @@ class Sandbox:
         self._job: bytes | None = job
         self._killing = threading.Lock()
         self._fresh_size = 0
-        #: `_family` as last seen, since finding it takes as long as a small unit.
+        #: `_family` as last seen.
         self._members: list[psutil.Process] = []
         self.is_usable = True
         self._scratch = Path(tempfile.mkdtemp(prefix="lastuse-"))
@@ -67,8 +70,8 @@ class Sandbox:
                 start_new_session=True,
             )
 
-    def run(self, piece: Piece, limits: UnitLimits) -> Outcome:
-        """Afterwards, `is_usable` says whether it can take another unit.
+    def run(self, pieces: Sequence[Piece], limits: UnitLimits) -> list[Outcome]:
+        """The limits are for all of `pieces`. Afterwards, `is_usable` says whether it can go on.
 
         Raises only if the job cannot be set up on this machine.
         """
@@ -76,15 +79,16 @@ class Sandbox:
         try:
             self._start()
             start = time.monotonic()
-            outcome: Outcome = self._ask(piece, limits)
+            outcomes: list[Outcome] = self._ask(pieces, limits)
             size = self._size()
             _check_memory(size, limits)
         except _Lost as lost:
             self.is_usable = False
             status, cause = lost.args
-            return failure(piece, status, f"{piece.name}: {cause}", time.monotonic() - start)
+            seconds = time.monotonic() - start
+            return [failure(piece, status, f"{piece.name}: {cause}", seconds) for piece in pieces]
         self.is_usable = size < self._fresh_size + _GROWTH_ALLOWED
-        return outcome
+        return outcomes
 
     def _start(self) -> None:
         if self._job is not None:
@@ -97,13 +101,15 @@ class Sandbox:
 
     def _ask(self, question: object, limits: UnitLimits) -> Any:
         deadline = time.monotonic() + limits.seconds
+        census = time.monotonic()
         try:
             self._channel.send(question)
             while not self._channel.poll(min(_POLL_SECONDS, limits.seconds)):
                 if time.monotonic() >= deadline:
                     cause = f"not done after {limits.seconds:g} s; raise --timeout to analyse it"
                     raise _Lost(TIMEOUT, cause)
-                self._members = self._family()
+                if time.monotonic() >= census:
+                    self._members, census = self._family(), time.monotonic() + _CENSUS_SECONDS
                 _check_memory(self._size(), limits)
             return self._channel.recv()
         except (EOFError, OSError):

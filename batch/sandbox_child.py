@@ -27,7 +27,7 @@ def _serve(channel: Connection) -> None:
     gc.freeze()
     channel.send("")
     while True:
-        channel.send(runner.outcome(channel.recv()))
+        channel.send(runner.outcomes(channel.recv()))
         gc.collect()
 
 

@@ -10,7 +10,16 @@ from lastuse.analysis.engines import Relation, Row, Rules, solve
 from lastuse.analysis.solver import Solver
 from lastuse.analysis.tables import Labels, listed_relations, table_columns
 from lastuse.batch.corpus import Piece
-from lastuse.batch.job import UNMODELLED, Findings, Frontend, Job, stored_cells, stored_columns
+from lastuse.batch.job import (
+    UNMODELLED,
+    Case,
+    Findings,
+    Frontend,
+    Job,
+    describe_error,
+    stored_cells,
+    stored_columns,
+)
 from lastuse.batch.layout import Columns
 from lastuse.batch.relations import compile_rules
 from lastuse.frontend.facts import extract_facts
@@ -88,7 +97,10 @@ class VariantsJob(Job):
         for label, rules in self._variants.items():
             compile_rules(rules, self._relations[label], self._engine)
 
-    def analyze(self, piece: Piece, module: Module, solver: Solver) -> Findings:
+    def analyze(self, cases: Sequence[Case]) -> list[Findings]:
+        return [self._findings(*case) for case in cases]
+
+    def _findings(self, piece: Piece, module: Module, solver: Solver) -> Findings:
         program, timer = Numbering(module), solver.timer
         inputs = {
             label: rules.inputs_for(self._relations[label])
@@ -155,8 +167,11 @@ class VariantsJob(Job):
         try:
             with blaming_input(module):
                 verdict, detail, executed = trial(module, solver)
-        except LastuseError as error:
-            return label, FAILED, str(error), seconds, None, None, None, None, None
+        except MemoryError:
+            raise
+        except Exception as error:
+            # Rules under trial may derive rows that no pass expects.
+            return label, FAILED, describe_error(piece, error), seconds, *[None] * 5
         journal = solver.journal or []
         sizes = [decision.bytes for decision in journal if decision.kind == "kept_copy"]
         hoists = sum(decision.kind == "hoisted" for decision in journal)

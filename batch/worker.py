@@ -3,14 +3,18 @@
 import threading
 import time
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lastuse.batch.corpus import Piece
-from lastuse.batch.job import CRASHED, MEMORY, Outcome
+from lastuse.batch.job import CRASHED, MEMORY, TIMEOUT, Outcome
 from lastuse.batch.sandbox import Sandbox, UnitLimits
 
 # A client that is killed cannot say that its run is over.
 _IDLE_SECONDS = 30.0
+# A larger unit gains little from company.
+_SMALL_UNIT_BYTES = 32 << 10
+# After this long a group is taken apart, to find the unit that is slow.
+_GROUP_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class Order:
     #: A pickled `Job`, which only a sandbox loads.
     job: bytes = field(repr=False)
     limits: UnitLimits
+    #: Of the job.
+    group_size: int
 
 
 class Chunk:
@@ -28,6 +34,10 @@ class Chunk:
 
     def __init__(self, order: Order, pieces: list[Piece]) -> None:
         self.order, self.pieces = order, pieces
+
+
+class _Ended(Exception):
+    """The run is over."""
 
 
 class _Pool:
@@ -40,18 +50,18 @@ class _Pool:
         self._ended: deque[str] = deque(maxlen=100)
         self._sweeper: threading.Thread | None = None
 
-    def take(self, order: Order, *, fresh: bool) -> Sandbox | None:
-        """None if the run is over."""
+    def take(self, order: Order, *, fresh: bool) -> Sandbox:
         with self._changed:
             if order.run in self._ended:
-                return None
+                raise _Ended
             idle = (each for each, (run, _) in self._idle.items() if run == order.run)
             sandbox = (None if fresh else next(idle, None)) or Sandbox(order.job)
             self._idle.pop(sandbox, None)
             self._busy[sandbox] = order.run
             return sandbox
 
-    def give_back(self, sandbox: Sandbox) -> None:
+    def give_back(self, sandbox: Sandbox) -> bool:
+        """Return whether its run goes on."""
         with self._changed:
             run = self._busy.pop(sandbox)
             if sandbox.is_usable and run not in self._ended:
@@ -62,6 +72,7 @@ class _Pool:
                 self._sweeper = threading.Thread(target=self._sweep, daemon=True)
                 self._sweeper.start()
             self._changed.notify_all()
+            return run not in self._ended
 
     def end(self, run: str) -> None:
         """Return when the run has no process or temporary file left."""
@@ -93,26 +104,45 @@ _pool = _Pool()
 
 def analyze_chunk(chunk: Chunk) -> list[Outcome] | None:
     """The outcome of each piece, or None if the run was ended."""
-    outcomes = []
-    for piece in chunk.pieces:
-        outcome = _attempt(chunk.order, piece, fresh=False)
-        # An earlier unit, or a signal from outside, may be to blame.
-        if outcome and outcome.unit["status"] in (CRASHED, MEMORY):
-            outcome = _attempt(chunk.order, piece, fresh=True)
-        if outcome is None:
-            return None
-        outcomes.append(outcome)
-    return outcomes
-
-
-def _attempt(order: Order, piece: Piece, *, fresh: bool) -> Outcome | None:
-    sandbox = _pool.take(order, fresh=fresh)
-    if sandbox is None:
-        return None
+    order, outcomes = chunk.order, dict[str, Outcome]()
+    small = [piece for piece in chunk.pieces if len(piece.unit.data) <= _SMALL_UNIT_BYTES]
     try:
-        return sandbox.run(piece, order.limits)
+        if order.group_size > 1:
+            outcomes = _as_group(order, small)
+        return [outcomes.get(piece.name) or _alone(order, piece) for piece in chunk.pieces]
+    except _Ended:
+        return None
+
+
+def _as_group(order: Order, pieces: list[Piece]) -> dict[str, Outcome]:
+    """The outcomes that stand. A group within the limits of one unit has no unit beyond them."""
+    if len(pieces) <= 1:
+        return {}
+    limits = replace(order.limits, seconds=min(order.limits.seconds, _GROUP_SECONDS))
+    outcomes = _attempt(order, pieces, limits, fresh=False)
+    lost = (CRASHED, MEMORY, TIMEOUT)
+    return {each.unit["unit"]: each for each in outcomes if each.unit["status"] not in lost}
+
+
+def _alone(order: Order, piece: Piece) -> Outcome:
+    [outcome] = _attempt(order, [piece], order.limits, fresh=False)
+    # An earlier unit, or a signal from outside, may be to blame.
+    if outcome.unit["status"] in (CRASHED, MEMORY):
+        [outcome] = _attempt(order, [piece], order.limits, fresh=True)
+    return outcome
+
+
+def _attempt(
+    order: Order, pieces: list[Piece], limits: UnitLimits, *, fresh: bool
+) -> list[Outcome]:
+    sandbox = _pool.take(order, fresh=fresh)
+    try:
+        outcomes = sandbox.run(pieces, limits)
     finally:
-        _pool.give_back(sandbox)
+        is_wanted = _pool.give_back(sandbox)
+    if not is_wanted:
+        raise _Ended
+    return outcomes
 
 
 def end_run(run: str) -> None:
