@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypedDict, TypeVar, Unpack
 
-from lastuse.analysis.engines import load_rules, resolve_engine
+from lastuse.analysis.engines import load_rules, resolve_engine, warm_up
 from lastuse.analysis.solver import Solver
 from lastuse.frontend import files
 from lastuse.frontend.entry import check_donations, find_entry
@@ -76,6 +76,7 @@ class Session:
         self.errors: list[LastuseError] = []
         self._completed: list[Any] = []
         self.engine = resolve_engine(options.get("engine", "auto"))
+        warm_up(self.engine)
         given = options.get("rules") or ()
         paths = [given] if isinstance(given, str | os.PathLike) else given
         with self.timer.phase("load rules"):

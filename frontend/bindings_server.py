@@ -1,9 +1,9 @@
 """The child process that holds IREE's bindings. It is run by path, and imports none of lastuse.
 
 MLIR's verifiers and printers crash on some invalid modules, and cannot be interrupted.
-A request is a marshalled (source, needs a fresh context, printer flags). The answer is the printed
-module, a NUL, and a marshalled None or (message, location) of the first fault. Without flags, the
-source is op names, a line each, and the answer has those that the bindings do not know.
+A request is (source, needs a fresh context, printer flags). The answer is the printed module, or
+the message and location of the first fault. Without flags, the source is op names, a line each,
+and the answer has those that the bindings do not know. `servers.py` describes the protocol.
 """
 
 import marshal

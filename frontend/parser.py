@@ -15,7 +15,14 @@ from lastuse.frontend.grammar import (
 from lastuse.frontend.verifier import same_type
 from lastuse.ir.core import Block, Operation, Region, Value
 from lastuse.ir.errors import LastuseError, Place
-from lastuse.ir.syntax import STRING, SUFFIX_IDENTIFIER, blank_comments, is_balanced, split_list, unquote
+from lastuse.ir.syntax import (
+    STRING,
+    SUFFIX_IDENTIFIER,
+    blank_comments,
+    is_balanced,
+    split_list,
+    unquote,
+)
 from lastuse.ir.types import Type, is_well_formed, parse_type
 
 _ALIAS_USE = re.compile(rf"{STRING}|[#!][A-Za-z_][\w$]*+(?![.<])")

@@ -1,13 +1,12 @@
 """Turns custom syntax and bytecode into the generic form, and back. It runs no pass."""
 
 import re
-import signal
 import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
-from lastuse.frontend.bindings_client import SERVER, ServerDied
+from lastuse.frontend.servers import BINDINGS, ServerDied, describe_status
 from lastuse.ir.errors import LastuseError, Place
 
 BYTECODE_MAGIC = b"ML\xefR"
@@ -40,7 +39,7 @@ class Crashed(Rejected):
     """The translator ended without saying why."""
 
     def __init__(self, status: int) -> None:
-        cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        cause = describe_status(status)
         super().__init__(f"MLIR crashed on this module ({cause}), which is likely invalid")
 
 
@@ -91,7 +90,7 @@ class Bindings:
         # A context costs 15 ms, but it renames a resource that it has seen in another module.
         is_alone = b"dense_resource" in source or source.startswith(BYTECODE_MAGIC)
         try:
-            answer = SERVER.ask(source, is_alone, flags)
+            answer = BINDINGS.ask((source, is_alone, flags))
         except ServerDied as death:
             raise Crashed(death.status) from None
         if isinstance(answer, bytearray):

@@ -2,7 +2,7 @@
 
 from lastuse.analysis.datalog.load import load_rules, variants
 from lastuse.analysis.datalog.program import Clause, Facts, Relation, Row, Rules
-from lastuse.analysis.engines.choice import ENGINES, engine_versions, resolve_engine, solve
+from lastuse.analysis.engines.choice import ENGINES, engine_versions, resolve_engine, solve, warm_up
 from lastuse.analysis.engines.fact_files import write_facts
 from lastuse.analysis.engines.provenance import Derivation, derive
 
@@ -20,5 +20,6 @@ __all__ = [
     "resolve_engine",
     "solve",
     "variants",
+    "warm_up",
     "write_facts",
 ]

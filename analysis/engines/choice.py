@@ -27,6 +27,14 @@ def resolve_engine(name: str) -> str:
     return "clingo"
 
 
+def warm_up(engine: str) -> None:
+    """Let an engine that `resolve_engine` named start while the program is being read."""
+    if engine == "clingo":
+        from lastuse.analysis.engines.clingo_engine import SERVER
+
+        SERVER.start()
+
+
 def engine_versions() -> dict[str, str]:
     """Return the version of each engine that is installed."""
     versions = {}

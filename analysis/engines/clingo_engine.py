@@ -2,18 +2,22 @@
 
 import re
 from functools import lru_cache
-
-import clingo
+from pathlib import Path
 
 from lastuse.analysis.datalog.program import OVERFLOW, Facts, Row, Rules
 from lastuse.analysis.datalog.slicing import make_slice
 from lastuse.analysis.engines.tables import Codec, filled_inputs, width
+from lastuse.frontend.servers import Server, ServerDied, describe_status
 from lastuse.ir.errors import LastuseError, Place
 from lastuse.ir.timing import Timer
 
 _ADVICE = "install Soufflé and use --engine souffle"
 # The start of an atom in a clause's text: its relation, and its gate if it has one.
 _ATOM = re.compile(r"`([^`@]+)(?:@(\w+))?`\(")
+# After a request of this many bytes, a fresh server is worth the memory that it gives back.
+_LARGE_REQUEST = 16 << 20
+
+SERVER = Server(Path(__file__).with_name("clingo_server.py"))
 
 
 def solve(
@@ -29,17 +33,13 @@ def solve(
         part = make_slice(rules, outputs, filled)
         program, starts = _program(rules, outputs, filled)
         codec = Codec(rules)
-        control = clingo.Control(["--warn=none"])
+        texts = []
         for relation in part.inputs:
             fact = f"{starts[relation.full_name]}{','.join(['%d'] * width(relation))})."
-            control.add(codec.text(relation, facts[relation.name], fact, bits=32))
-        control.add(program)
-        control.ground([("base", [])])
+            texts.append(codec.text(relation, facts[relation.name], fact, bits=32))
+        model = _model([*texts, program])
 
     with timer.phase("read rows"):
-        with control.solve(yield_=True) as models:
-            # One tuple prints five times as fast as its symbols do one by one.
-            model = str(clingo.Tuple_(next(iter(models)).symbols(shown=True)))
         if wrapped := re.search(rf"{OVERFLOW}\((\d+)", model):
             clause = next(each for each in part.clauses if each.id == int(wrapped[1]))
             message = f"the arithmetic of this rule exceeds clingo's 32 bits; {_ADVICE}"
@@ -50,6 +50,22 @@ def solve(
             cells = ",".join(found).split(",") if found else []
             rows[part.identifiers[relation.full_name]] = codec.decode(relation, cells)
         return {name: rows.get(part.identifiers[name], []) for name in outputs}
+
+
+def _model(texts: list[str]) -> str:
+    """Return the shown atoms, as one tuple."""
+    try:
+        answer = SERVER.ask(texts)
+    except ServerDied as death:
+        cause = describe_status(death.status)
+        raise LastuseError(f"clingo ended early ({cause}); it may be out of memory") from None
+    if not isinstance(answer, bytearray):
+        SERVER.stop()
+        message, kind = answer
+        raise MemoryError if kind == "MemoryError" else LastuseError(f"clingo failed: {message}")
+    if sum(map(len, texts)) > _LARGE_REQUEST:
+        SERVER.stop()
+    return answer.decode()
 
 
 @lru_cache(maxsize=256)

@@ -15,6 +15,7 @@ COMMANDS = {
     "opt": "remove needless copies, and print the program",
     "run": "optimise a program, run it on NumPy, and count its copies",
     "check": "test that the optimised program computes what the given one does",
+    "explain": "say where each copy is left, how large it is, and why it stays",
     "analyze": "show the relations that the rules derive",
     "facts": "write the input relations as files for Soufflé",
     "batch": "analyse a corpus into Parquet tables",
@@ -52,9 +53,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(arguments: Sequence[str], is_process: bool) -> int:
     if is_process and arguments and arguments[0] in COMMANDS:
-        from lastuse.frontend.bindings_client import SERVER
+        from lastuse.frontend.servers import BINDINGS
 
-        SERVER.start()
+        BINDINGS.start()
     from lastuse.cli.parser import parse_arguments
 
     command, given = parse_arguments(arguments, COMMANDS)

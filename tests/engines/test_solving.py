@@ -8,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from lastuse.analysis.engines import (
@@ -17,6 +18,7 @@ from lastuse.analysis.engines import (
     souffle_engine,
     write_facts,
 )
+from lastuse.analysis.engines.clingo_engine import SERVER
 from lastuse.ir.errors import LastuseError
 from tests.engines.conftest import GRAPH, needs_souffle
 
@@ -193,3 +195,40 @@ solve(load_rules("default", [Path(sys.argv[1])], Path(sys.argv[2])), {}, ["n"], 
         assert process.wait() == -signal.SIGINT
         assert not list(Path(scratch).iterdir())
         wait_until(lambda: not processes_in(scratch))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_an_endless_clingo_solve_ends_with_its_caller(number, small_rules, tmp_path):
+    (tmp_path / "endless.dl").write_text(".decl n(x: number) n(0). n(x + 1) :- n(x).")
+    script = """
+import signal, sys
+from pathlib import Path
+from lastuse.analysis.engines import load_rules, solve
+signal.signal(signal.SIGINT, signal.default_int_handler)
+solve(load_rules("default", [Path(sys.argv[1])], Path(sys.argv[2])), {}, ["n"], "clingo")
+"""
+    caller = psutil.Popen([sys.executable, "-c", script, tmp_path / "endless.dl", small_rules])
+    try:
+        # The server has a second thread while it solves.
+        wait_until(lambda: any(child.num_threads() > 1 for child in caller.children()))
+        [server] = caller.children()
+    finally:
+        caller.send_signal(number)
+    assert caller.wait(timeout=20) == -number
+    wait_until(lambda: has_ended(server))
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_the_death_of_clingo_is_an_error_and_the_next_solve_works(load, monkeypatch):
+    process = SERVER.start()
+    process.kill()
+    with monkeypatch.context() as patch, pytest.raises(LastuseError, match=r"ended early \(Killed"):
+        patch.setattr(SERVER, "start", lambda: process)
+        solve(load(), GRAPH, ["reached"], "clingo")
+    assert solve(load(), GRAPH, ["reached"], "clingo") == {"reached": [(1,), (2,), (5,)]}

@@ -5,10 +5,10 @@ import signal
 
 import pytest
 
-from lastuse.frontend.bindings_client import SERVER
 from lastuse.frontend.nesting import NestingLimits, check_nesting
 from lastuse.frontend.parser import parse_generic
 from lastuse.frontend.reader import read_module
+from lastuse.frontend.servers import BINDINGS
 from lastuse.frontend.translator import Bindings, Unavailable
 from lastuse.ir.errors import LastuseError
 from tests.support import count_ops, parse, printed
@@ -138,10 +138,10 @@ def test_generic_text_needs_no_bindings(monkeypatch):
 
 
 def test_a_crash_of_native_code_is_an_error_and_the_next_read_works(monkeypatch):
-    process = SERVER.start()
+    process = BINDINGS.start()
     os.kill(process.pid, signal.SIGSEGV)
     with monkeypatch.context() as patch:
-        patch.setattr(SERVER, "start", lambda: process)
+        patch.setattr(BINDINGS, "start", lambda: process)
         assert "MLIR crashed on this module (Segmentation fault" in refusal(
             "func.func @f() { return }"
         )
@@ -161,13 +161,13 @@ def test_a_syntax_tool_that_is_none(tool, cause):
     [("scf.execute_region {\n", "}\n"), ('"my.op"() ({\n', "}) : () -> ()\n")],
 )
 def test_deep_regions_are_refused_before_native_code(opening, closing, monkeypatch):
-    monkeypatch.setattr(SERVER, "ask", None)
+    monkeypatch.setattr(BINDINGS, "ask", None)
     message = refusal(opening * 20_000 + closing * 20_000)
     assert message.startswith("a.mlir:4097:") and "--max-nesting" in message
 
 
 def test_deep_brackets_are_refused_before_native_code(monkeypatch):
-    monkeypatch.setattr(SERVER, "ask", None)
+    monkeypatch.setattr(BINDINGS, "ask", None)
     message = refusal(f'\n"my.op"() {{a = {"[" * 20_000}{"]" * 20_000}}} : () -> ()')
     assert message.startswith("a.mlir:2:144:") and "--max-bracket-nesting" in message
 

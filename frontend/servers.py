@@ -1,14 +1,19 @@
-"""Starts `bindings_server`, talks to it, and ends it. One server serves a whole process."""
+"""Child processes that hold native code, which may crash and cannot be interrupted.
+
+A server is a script that is given our `sys.path` as its arguments. It reads marshalled requests.
+Each answer is text, a NUL, and then marshalled either None or the two strings of a fault.
+"""
 
 import atexit
 import marshal
 import os
+import signal
 import subprocess
 import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 Fault = tuple[str, str]
 
@@ -16,16 +21,27 @@ _CHUNK = 1 << 20
 
 
 class ServerDied(Exception):
+    """`status` is as `subprocess` gives it."""
+
     def __init__(self, status: int) -> None:
         super().__init__(status)
         self.status = status
 
 
-class _Server:
-    def __init__(self) -> None:
-        self.forget()
+def describe_status(status: int) -> str:
+    return str(signal.strsignal(-status)) if status < 0 else f"exit status {status}"
 
-    def forget(self) -> None:
+
+class Server:
+    """Started when it is first needed. One serves a whole process, and ends with it."""
+
+    def __init__(self, script: Path) -> None:
+        self._script = script
+        self._forget()
+        atexit.register(self.stop)
+        os.register_at_fork(after_in_child=self._forget)
+
+    def _forget(self) -> None:
         """A forked process must not talk to its parent's server."""
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.RLock()
@@ -35,9 +51,8 @@ class _Server:
         with self._lock:
             if self._process is None or self._process.poll() is not None:
                 self.stop()
-                script = Path(__file__).with_name("bindings_server.py")
                 self._process = subprocess.Popen(
-                    [sys.executable, "-S", "-P", script, *map(str, sys.path)],
+                    [sys.executable, "-S", "-P", self._script, *map(str, sys.path)],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL,
@@ -52,11 +67,11 @@ class _Server:
                 pass
             process.wait()
 
-    def ask(self, source: bytes, is_alone: bool, flags: dict[str, bool]) -> bytearray | Fault:
-        """Return `source` as printed with `flags`, or the message and location of its fault."""
+    def ask(self, request: Any) -> bytearray | Fault:
+        """Return the text of the answer, or its fault. Any exception here ends the server."""
         with self._lock:
             try:
-                return _exchange(self.start(), marshal.dumps((source, is_alone, flags)))
+                return _exchange(self.start(), marshal.dumps(request))
             except BaseException:
                 self.stop()
                 raise
@@ -80,6 +95,4 @@ def _exchange(process: subprocess.Popen[bytes], request: bytes) -> bytearray | F
     raise ServerDied(process.wait())
 
 
-SERVER = _Server()
-atexit.register(SERVER.stop)
-os.register_at_fork(after_in_child=SERVER.forget)
+BINDINGS = Server(Path(__file__).with_name("bindings_server.py"))
