@@ -1,131 +1,179 @@
 """Turns the rows about kept and elided copies into journal entries, with the way to the blame."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import islice
+from typing import Any, Literal
 
 from lastuse.analysis.journal import Decision, Step
+from lastuse.analysis.repetition import Repetition
 from lastuse.analysis.sizes import byte_size
 from lastuse.analysis.solver import Solution
-from lastuse.ir.core import Block, Operation, Value
-from lastuse.ir.dialects import control, func
+from lastuse.ir.core import Operation, Value
+from lastuse.ir.dialects import stream
 
 #: What `copy_decisions` needs to have been solved.
 RELATIONS = (
     "alias",
+    "best_local",
     "claimed_as",
+    "copy_cause",
     "elidable_copy",
+    "elision_cause",
+    "hands_over",
+    "held",
+    "in_place",
     "inserted_copy",
     "kept_copy",
-    "best_local",
+    "passes",
     "returns_to",
     "root_of",
     "serving_copy",
     "slices",
+    "stores",
     "upstream_edge",
+    "wanting_claim",
     "writes",
 )
+# No search goes further, which keeps the cost of a trail constant.
 _LONGEST_TRAIL = 64
+_BLANKS = ("tensor.empty", "bufferization.alloc_tensor")
+
+#: An op, and the index of one of its operands.
+Site = tuple[Operation, int]
 
 
 def copy_decisions(solution: Solution) -> list[Decision]:
     """One entry for each copy that stays or goes. Call it before rewriting the program.
 
-    A trail starts with the role `write`, `edge`, `load` or `copy`, goes on with `view` and
-    `passes`, and ends with the cause as the role of the op to blame.
+    A trail starts with the role `write`, `edge`, `result`, `store`, `load` or `copy`. After `edge`
+    comes the op that the edge serves, as `later_write`, `later_result` or `later_store`. Then come
+    `view`, `passes` and `alias`. The last role is the cause, with the op to blame.
     """
-    trails = _Trails(solution)
-    elided = [
-        trails.decision("elided_copy", op, value) for op, value in solution.rows("elidable_copy")
+    trails, repetition = _Trails(solution), Repetition(solution.program)
+
+    def decision(
+        kind: Literal["kept_copy", "elided_copy"],
+        op: Operation,
+        value: Value,
+        cause: str,
+        trail: tuple[Step, ...] = (),
+    ) -> Decision:
+        size = byte_size(op.result if op.name == stream.SLICE else value)
+        function, named = repetition.function(op), trails.named(value)
+        return Decision(kind, function, op, cause, named, trail, size, *repetition.of(op))
+
+    causes = dict(solution.rows("elision_cause"))
+    found = [
+        decision("elided_copy", op, value, causes.get(op, "shared"))
+        for op, value in solution.rows("elidable_copy")
     ]
-    return elided + [
-        trails.decision("kept_copy", op, value, cause, trails.trail(op, value, cause, blamed))
+    # A write to a tensor has no copy op before it, and would need one just as much.
+    found += [
+        decision("elided_copy", op, value, "in_place")
+        for op, value in solution.rows("in_place")
+        if value.type.kind == "tensor" and not (value.producer and value.producer.name in _BLANKS)
+    ]
+    return found + [
+        decision("kept_copy", op, value, cause, trail)
         for op, value, cause, blamed in solution.rows("kept_copy")
+        for trail in trails.of(op, value, cause, blamed)
     ]
+
+
+def _grouped(pairs: Iterable[tuple[Hashable, Any]]) -> dict[Any, list[Any]]:
+    groups = defaultdict(list)
+    for key, member in pairs:
+        groups[key].append(member)
+    return groups
 
 
 class _Trails:
     def __init__(self, solution: Solution) -> None:
-        self.source = {result: source for source, result in solution.rows("alias")}
-        self.root: dict[Value, Value] = dict(solution.rows("root_of"))
-        self.served = {copy: (op, index) for copy, op, index in solution.rows("serving_copy")}
-        inserted = set(solution.rows("inserted_copy"))
-        self.sites = {
-            (op, value): (op, index)
-            for value, op, index in solution.rows("claimed_as")
+        rows = solution.rows
+        self.source: dict[Value, Value] = {result: source for source, result in rows("alias")}
+        self.root: dict[Value, Value] = dict(rows("root_of"))
+        self.served = {copy: (op, index) for copy, op, index in rows("serving_copy")}
+        inserted = set(rows("inserted_copy"))
+        causes = {(op, index): (cause, at) for op, index, cause, at in rows("copy_cause")}
+        self.sites = _grouped(
+            ((op, value, causes.get((op, index))), (op, index))
+            for value, op, index in rows("claimed_as")
             if (op, index) in inserted
-        }
-        self.writes = {(op, index) for op, index, _ in solution.rows("writes")}
-        self.local = {(op, i): (cause, at) for op, i, cause, at in solution.rows("best_local")}
-        self.upstream = {value: (op, index) for value, op, index in solution.rows("upstream_edge")}
-        self.slot = {result: slot for _, slot, result in solution.rows("returns_to")}
-        self.cyclic: dict[Block, bool] = {}
-
-    def decision(
-        self, kind: str, op: Operation, value: Value, cause: str = "", trail: tuple[Step, ...] = ()
-    ) -> Decision:
-        function = func.enclosing_function(op)
-        is_slice = op.name == "stream.async.slice"
-        return Decision(
-            "kept_copy" if kind == "kept_copy" else "elided_copy",
-            func.function_name(function) if function else "",
-            op,
-            cause,
-            self._named(value),
-            trail,
-            byte_size(op.result if is_slice else value),
-            self._loop_depth(op),
         )
+        self.roles = {(op, 0): "store" for op, _, _ in rows("stores")}
+        self.roles |= {(op, index): "result" for op, index, _ in rows("hands_over")}
+        self.roles |= {(op, index): "write" for op, index, _ in rows("writes")}
+        self.local = {(op, index): (cause, at) for op, index, cause, at in rows("best_local")}
+        self.upstream = {value: (op, index) for value, op, index in rows("upstream_edge")}
+        self.slot = {result: slot for _, slot, result in rows("returns_to")}
+        self.results = _grouped((slot, result) for result, slot in self.slot.items())
+        self.targets = _grouped(((op, index), target) for op, index, _, target in rows("passes"))
+        self.wanting = _grouped((root, (op, index)) for root, op, index in rows("wanting_claim"))
+        self.holders = _grouped(((op, index), holder) for op, index, holder in rows("held"))
 
-    def trail(self, op: Operation, value: Value, cause: str, blamed: Operation) -> tuple[Step, ...]:
-        site = self.served.get(op) or self.sites.get((op, value))
-        if site is None:
-            steps = [Step("load" if value.producer is op else "copy", op, self._named(value))]
-        else:
-            value = site[0].operands[site[1]]
-            steps = [Step("write" if site in self.writes else "edge", site[0], self._named(value))]
-        while site is not None and len(steps) < _LONGEST_TRAIL:
-            steps += self._views(value)
-            if self.local.get(site) == (cause, blamed):
-                break
-            root = self.root.get(value, value)
-            if root in self.slot and root.producer:
-                steps.append(Step("passes", root.producer, root))
-            site = self.upstream.get(self.slot.get(root, root))
-            if site is not None:
-                value = site[0].operands[site[1]]
-                steps.append(Step("passes", site[0], self._named(value)))
-        root = self.root.get(value, value)
-        culprit = next((v for v in blamed.operands if self.root.get(v) is root), root)
-        return (*steps, Step(cause, blamed, self._named(culprit)))
+    def of(
+        self, op: Operation, value: Value, cause: str, blamed: Operation
+    ) -> list[tuple[Step, ...]]:
+        """A trail for each copy of a row. One op may need several copies of one value."""
+        sites = [self.served[op]] if op in self.served else self.sites[op, value, (cause, blamed)]
+        if sites:
+            return [tuple(self._from_claim(site, cause, blamed)) for site in sites]
+        first = Step("load" if value.producer is op else "copy", op, self.named(value))
+        suspect = op.result if cause == "slice_needed_whole" else value
+        return [(first, self._blame(cause, blamed, [self.root.get(suspect, suspect)]))]
 
-    def _views(self, value: Value) -> Iterator[Step]:
-        for _ in range(_LONGEST_TRAIL):
-            if value not in self.source:
-                return
-            if value.name and value.producer:
-                yield Step("view", value.producer, self._named(self.source[value]))
-            value = self.source[value]
-
-    def _named(self, value: Value) -> Value:
+    def named(self, value: Value) -> Value:
         """The user's own name for `value`, which an earlier pass may have made."""
         while not value.name and value in self.source:
             value = self.source[value]
         return value
 
-    def _loop_depth(self, op: Operation) -> int:
-        return sum(
-            (outer is not op and outer.name in control.LOOPS) + self._is_cyclic(outer.block)
-            for outer in (op, *op.ancestors())
-            if outer.parent
-        )
+    def _from_claim(self, site: Site, cause: str, blamed: Operation) -> Iterator[Step]:
+        yield self._step(self.roles.get(site, "edge"), site)
+        if site not in self.roles and (served := self._purpose(site)):
+            yield self._step(f"later_{self.roles[served]}", served)
+        seen = {site}
+        while True:
+            value = site[0].operands[site[1]]
+            root = self.root.get(value, value)
+            yield from islice(self._views(value), _LONGEST_TRAIL)
+            earlier = self.upstream.get(self.slot.get(root, root))
+            is_there = self.local.get(site) == (cause, blamed)
+            if is_there or earlier is None or earlier in seen or len(seen) > _LONGEST_TRAIL:
+                break
+            if root in self.slot and root.producer:
+                yield Step("receives", root.producer, root)
+            site = earlier
+            seen.add(site)
+            yield self._step("passes", site)
+        holders = self.holders[site] if cause == "live_alias" else []
+        last = self._blame(cause, blamed, [*holders, root])
+        if holders and last.value and (maker := self.root.get(last.value, root).producer):
+            yield Step("alias", maker, self.root[last.value])
+        yield last
 
-    def _is_cyclic(self, block: Block) -> bool:
-        if block not in self.cyclic:
-            seen: set[Block] = set()
-            pending = [block]
-            while pending and block not in seen:
-                last = pending.pop().last
-                new = [target for target in (last.successors if last else ()) if target not in seen]
-                seen.update(new)
-                pending += new
-            self.cyclic[block] = block in seen
-        return self.cyclic[block]
+    def _step(self, role: str, site: Site) -> Step:
+        return Step(role, site[0], self.named(site[0].operands[site[1]]))
+
+    def _blame(self, cause: str, blamed: Operation, roots: list[Value]) -> Step:
+        used = (value for value in blamed.operands if self.root.get(value) in roots)
+        return Step(cause, blamed, self.named(next(used, roots[-1])))
+
+    def _purpose(self, edge: Site) -> Site | None:
+        """The nearest op that needs the storage which `edge` hands on."""
+        pending = [edge]
+        for site in islice(pending, _LONGEST_TRAIL):
+            if site in self.roles:
+                return site
+            for target in self.targets[site]:
+                for root in (target, *self.results[target][:_LONGEST_TRAIL]):
+                    claims = self.wanting[root][:_LONGEST_TRAIL]
+                    pending += [claim for claim in claims if claim not in pending[:_LONGEST_TRAIL]]
+        return None
+
+    def _views(self, value: Value) -> Iterator[Step]:
+        while value in self.source:
+            if value.name and value.producer:
+                yield Step("view", value.producer, self.named(self.source[value]))
+            value = self.source[value]

@@ -37,3 +37,5 @@ class Decision:
     #: None where the size is only known at run time.
     bytes: int | None = None
     loop_depth: int = 0
+    #: A guess at how often a copy runs in one call of a public function.
+    runs: int = 1

@@ -17,11 +17,14 @@ if TYPE_CHECKING:
     from lastuse._corpus import analyze_corpus as analyze_corpus
     from lastuse._corpus import open_results as open_results
     from lastuse._corpus_session import CorpusOptions as CorpusOptions
+    from lastuse._explain import Explanation as Explanation
+    from lastuse._explain import explain as explain
     from lastuse._facts import write_facts as write_facts
     from lastuse._optimize import optimize as optimize
     from lastuse._run import RunResult as RunResult
     from lastuse._run import run as run
     from lastuse._session import Options as Options
+    from lastuse.analysis.explain.findings import Finding as Finding
     from lastuse.batch.comparison import Comparison as Comparison
     from lastuse.batch.results import Results as Results
     from lastuse.ir.errors import LastuseError as LastuseError
@@ -32,6 +35,8 @@ _HOMES = {
     "CheckResult": "_check",
     "Comparison": "batch.comparison",
     "CorpusOptions": "_corpus_session",
+    "Explanation": "_explain",
+    "Finding": "analysis.explain.findings",
     "LastuseError": "ir.errors",
     "Options": "_session",
     "Results": "batch.results",
@@ -40,6 +45,7 @@ _HOMES = {
     "analyze_corpus": "_corpus",
     "check": "_check",
     "compare": "_compare",
+    "explain": "_explain",
     "open_results": "_corpus",
     "optimize": "_optimize",
     "run": "_run",

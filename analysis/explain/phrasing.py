@@ -1,0 +1,102 @@
+"""Puts a decision into words, at the places that the file as given has."""
+
+from collections.abc import Iterator, Mapping
+
+from lastuse.analysis.explain import wording
+from lastuse.analysis.explain.findings import Finding, Mark
+from lastuse.analysis.explain.given import Given, position
+from lastuse.analysis.explain.wording import Wording, wording_of
+from lastuse.analysis.journal import Decision, Step
+from lastuse.ir.core import Operation
+
+_FOLLOWED_CAUSES = ("operand_stays", "varies")
+_OPERANDS_FOLLOWED = 8
+
+
+def kept_copy(given: Given, copy: Decision) -> Finding:
+    words, (*way, blame) = wording_of(wording.KEPT, copy.cause), copy.trail
+    marks = [_mark(given, step, wording.ROLES.get(step.role, step.role)) for step in way]
+    # The program's own copy stands before the write that it serves.
+    if way and position(way[0].op) != position(copy.op):
+        own = _mark(given, Step("copy", copy.op, copy.value), wording.ROLES["copy"])
+        marks = [own, *(m for m in marks if (m.line, m.column) != (own.line, own.column))]
+    copied, blamed = _name(Step("copy", copy.op, copy.value)), _name(blame)
+    if copied != blamed and copy.cause not in ("live_alias", "slice_needed_whole"):
+        is_sure = not any(step.role == "passes" for step in way)
+        link = f"{copied} {'is' if is_sure else 'may be'} the same storage as {blamed}, and "
+    else:
+        link = ""
+    return _finding(given, copy, words, blame, [*marks, _mark(given, blame, words.label)], link)
+
+
+def elided_copy(given: Given, copy: Decision) -> Finding:
+    words, step = wording_of(wording.ELIDED, copy.cause), Step(copy.cause, copy.op, copy.value)
+    return _finding(given, copy, words, step, [_mark(given, step, words.label)])
+
+
+def hoisted(given: Given, move: Decision) -> Finding:
+    loop = move.trail[-1]
+    marks = [given.mark("op", "this leaves", move.op), _mark(given, loop, wording.HOISTED.label)]
+    return _finding(given, move, wording.HOISTED, loop, marks)
+
+
+def not_hoisted(given: Given, stay: Decision, stays: Mapping[Operation, Decision]) -> Finding:
+    """`stays` gives the decisions on the other ops, through which the blame is followed."""
+    marks = []
+    if position(stay.trail[-1].op) != position(stay.op):
+        marks.append(given.mark("op", "this stays", stay.op))
+    marks += [_mark(given, loop, wording.ROLES["loop"]) for loop in stay.trail[:-1]]
+    chain = list(_chain(stay, stays))
+    marks += [
+        _mark(given, each.trail[-1], wording_of(wording.STAYS, each.cause).label) for each in chain
+    ]
+    return _finding(given, stay, wording_of(wording.STAYS, stay.cause), stay.trail[-1], marks)
+
+
+def _chain(stay: Decision, stays: Mapping[Operation, Decision]) -> Iterator[Decision]:
+    yield stay
+    for _ in range(_OPERANDS_FOLLOWED):
+        blame = stay.trail[-1]
+        is_result = blame.value is not None and blame.value.producer is blame.op
+        if stay.cause not in _FOLLOWED_CAUSES or not is_result or blame.op not in stays:
+            return
+        stay = stays[blame.op]
+        yield stay
+
+
+def _name(step: Step) -> str:
+    return step.value.name if step.value and step.value.name else "the value"
+
+
+def _filled(given: Given, template: str, step: Step) -> str:
+    return template.format(value=_name(step), op=given.original(step.op).name, line=step.op.line)
+
+
+def _mark(given: Given, step: Step, label: str) -> Mark:
+    name = step.value.name if step.value else ""
+    return given.mark(step.role, _filled(given, label, step), step.op, name)
+
+
+def _finding(
+    given: Given, decision: Decision, words: Wording, blame: Step, marks: list[Mark], link: str = ""
+) -> Finding:
+    op = given.original(decision.op)
+    is_copy = decision.kind in ("kept_copy", "elided_copy")
+    value = decision.value if is_copy else next(iter(op.results), None)
+    return Finding(
+        kind=decision.kind,
+        file=given.module.source.name,
+        line=op.line,
+        column=op.column,
+        function=decision.function,
+        op=op.name,
+        value=value.name if value else "",
+        bytes=decision.bytes,
+        loop_depth=decision.loop_depth,
+        cause=decision.cause or "invariant",
+        reason=link + _filled(given, words.reason, blame),
+        remedy=_filled(given, words.remedy, blame),
+        remedy_flags=(),
+        origin=given.origin(op),
+        trail=tuple(marks),
+    )

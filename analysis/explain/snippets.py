@@ -1,0 +1,59 @@
+"""The source lines of a finding, with the stretches that its marks point at."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+from unicodedata import east_asian_width
+
+from lastuse.analysis.explain.findings import Finding, Mark
+from lastuse.analysis.table_formats import printable
+
+_WIDTH = 110
+_BEFORE_MARK = 50
+_MARKS_AT_EACH_END = 6
+_CUT = "..."
+
+
+class Underline(NamedTuple):
+    #: In cells of a terminal, from the start of the excerpt.
+    offset: int
+    length: int
+    label: str
+    is_primary: bool
+
+
+class Excerpt(NamedTuple):
+    line: int
+    text: str
+    underlines: list[Underline]
+
+
+def excerpts(finding: Finding, lines: Sequence[str]) -> list[Excerpt]:
+    """In the order of the file. A long line is cut to its marks, and a long trail to its ends."""
+    marks = list(finding.trail)
+    del marks[_MARKS_AT_EACH_END:-_MARKS_AT_EACH_END]
+    marks = sorted(dict.fromkeys(m for m in marks if m.line), key=lambda m: (m.line, m.column))
+    found = []
+    for line, group in groupby(marks, key=lambda mark: mark.line):
+        text, pending = lines[line - 1], list(group)
+        while pending:
+            first = pending[0]
+            fits = first.column - 1 + first.length <= _WIDTH
+            start = 0 if fits else max(first.column - 1 - _BEFORE_MARK, 0)
+            seen = [m for m in pending if m is first or m.column - 1 + m.length <= start + _WIDTH]
+            pending = [mark for mark in pending if mark not in seen]
+            underlines = [_underline(text, start, mark, finding) for mark in seen]
+            shown = _shown(text, start, start + _WIDTH) + _CUT * (len(text) > start + _WIDTH)
+            found.append(Excerpt(line, shown, underlines))
+    return found
+
+
+def _shown(text: str, start: int, end: int) -> str:
+    return _CUT * (start > 0) + printable(text[start:end].replace("\t", "    "))
+
+
+def _underline(text: str, start: int, mark: Mark, finding: Finding) -> Underline:
+    before = _shown(text, start, mark.column - 1)
+    offset = len(before) + sum(east_asian_width(each) in "WF" for each in before)
+    length = min(mark.length, _WIDTH - _BEFORE_MARK)
+    return Underline(offset, length, printable(mark.label), mark == finding.trail[0])
