@@ -1,12 +1,14 @@
 PYTHON ?= python3
+FUZZ_MINUTES ?= 60
 BIN := .venv/bin
 FOLDERS := ir frontend rules analysis backend rewrite batch
 
-.PHONY: demo test lint types layers linked test-pretrained
+.PHONY: demo test lint types layers linked test-pretrained test-package surface fuzz
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[test]'
+	$(BIN)/python -m compileall -q api $(FOLDERS)
 	touch $@
 
 demo: .venv/installed
@@ -18,6 +20,19 @@ test: .venv/installed lint types layers
 test-pretrained: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[pretrained]'
 	$(BIN)/pytest -m pretrained
+
+test-package: .venv/installed
+	$(BIN)/pytest -m package
+
+surface: .venv/installed
+	$(BIN)/python -m tests.package.surface > tests/package/surface.txt
+
+# A quarter of the time for each parser, and half for the passes.
+fuzz: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[fuzz]'
+	$(BIN)/python -m tests.fuzz.parsers generic $$(($(FUZZ_MINUTES) * 15))
+	$(BIN)/python -m tests.fuzz.parsers datalog $$(($(FUZZ_MINUTES) * 15))
+	$(BIN)/python -m tests.fuzz.programs $$(($(FUZZ_MINUTES) * 30))
 
 lint:
 	$(BIN)/ruff check .

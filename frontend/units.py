@@ -1,6 +1,7 @@
 """Splits a file that holds several programs: the cases of a lit test, or the dumps of a log."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from lastuse.frontend.translator import BYTECODE_MAGIC
@@ -13,6 +14,8 @@ _SEPARATOR = re.compile(rb"// -----+[ \t\r]*$", re.MULTILINE)
 _BANNER = re.compile(rb"// (?:-----//|\*\*\*) IR Dump ([^\r\n]*)")
 _BEFORE_MARK = re.compile(rb"(?:\xef\xbb\xbf)?[ \t]*")
 _BANNER_END = re.compile(r"\s*(?://----- //|\*\*\*).*")
+_SEVERITY = re.compile(rb": (?:warning|error|remark|note): ")
+_BEFORE_SEVERITY = re.compile(rb'(?:\xef\xbb\xbf)?(?!//)(?:<unknown>|[^\s"#!%][^"]*):\d+')
 _DUMPS_LISTED = 3
 
 
@@ -34,11 +37,24 @@ def split_cases(unit: Unit) -> list[Unit]:
 
 
 def split_dumps(data: bytes) -> list[Unit]:
-    """The dumps that `IR Dump` banners begin. Empty if there is no banner."""
+    """The dumps that `IR Dump` banners begin, less the compiler's diagnostics that follow them.
+
+    Empty if there is no banner.
+    """
     marks = _marks(_BANNER, data)
     starts = [mark.start() for mark in marks]
     titles = [_BANNER_END.sub("", mark[1].decode(errors="replace")) for mark in marks]
-    return _cut(Unit(data), starts, [*starts[1:], len(data)], titles)
+    ends = [_first_diagnostic(data, *span) for span in pairwise([*starts, len(data)])]
+    return _cut(Unit(data), starts, ends, titles)
+
+
+def _first_diagnostic(data: bytes, start: int, end: int) -> int:
+    """Where the first line like `a.mlir:1:2: warning: ...` begins, or else `end`."""
+    for found in _SEVERITY.finditer(data, start, end):
+        line = data.rfind(b"\n", 0, found.start()) + 1
+        if _BEFORE_SEVERITY.fullmatch(data, line, found.start()):
+            return line
+    return end
 
 
 def is_partial_dump(text: str) -> bool:
@@ -64,7 +80,8 @@ def select_units(
             raise LastuseError(f"--dump {dump}: this file {held}", Place(name))
         units = [dumps[dump - (dump > 0)]]
     elif len(dumps) <= 1:
-        units = [Unit(data)]
+        is_log = dumps and _first_diagnostic(data, 0, len(data)) < len(data)
+        units = dumps if is_log else [Unit(data)]
     elif split:
         units = dumps
     else:

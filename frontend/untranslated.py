@@ -38,6 +38,8 @@ def read_untranslated(
     source: Source, text: str, refusal: Rejected, translator: Translator
 ) -> Module:
     """Read `text` with our own parser, unless it is invalid in every version."""
+    if refusal.message == "unexpected character" and "\x1b[" in text:
+        raise refusal.in_file(source.name, "; remove the terminal's colour codes from this file")
     try:
         parsed = parse_generic(text, source.name)
     except LastuseError as error:

@@ -15,7 +15,13 @@ def test_each_kind_of_source_gives_what_the_command_prints(cli):
     expected = cli("opt", SELECT).out
     assert "stream.async.clone" in expected
     with SELECT.open("rb") as opened:
-        sources = [SELECT, str(SELECT), SELECT.read_bytes(), io.StringIO(SELECT.read_text()), opened]
+        sources = [
+            SELECT,
+            str(SELECT),
+            SELECT.read_bytes(),
+            io.StringIO(SELECT.read_text()),
+            opened,
+        ]
         assert [lastuse.optimize(source) for source in sources] == [expected] * 5
     assert process("opt", "-", input=SELECT.read_bytes()).stdout.decode() == expected
     assert gc.isenabled()
@@ -85,7 +91,11 @@ def test_bad_usage(flags, cause, cli, file):
 
 
 def test_missing_file_and_folder(cli, tmp_path):
-    assert cli("opt", "absent.mlir") == (2, "", "absent.mlir: cannot read: No such file or directory\n")
+    assert cli("opt", "absent.mlir") == (
+        2,
+        "",
+        "absent.mlir: cannot read: No such file or directory\n",
+    )
     assert cli("opt", tmp_path).err == f"{tmp_path}: cannot read: Is a directory\n"
 
 
@@ -106,8 +116,16 @@ def test_split_file_reports_each_bad_case_and_goes_on(cli, file):
     path = file(SPLIT)
     done = cli("opt", path, "--split-input-file")
     assert done.status == 2
-    assert [line.split(": ")[0] for line in done.err.splitlines()] == [f"{path}:6:1", f"{path}:12:1"]
-    assert [re.findall(r"@\w+", case) for case in done.out.split("// -----\n")] == [["@a"], [], ["@b"], []]
+    assert [line.split(": ")[0] for line in done.err.splitlines()] == [
+        f"{path}:6:1",
+        f"{path}:12:1",
+    ]
+    assert [re.findall(r"@\w+", case) for case in done.out.split("// -----\n")] == [
+        ["@a"],
+        [],
+        ["@b"],
+        [],
+    ]
 
 
 def test_a_bad_case_leaves_the_output_file_alone(cli, file):
@@ -130,30 +148,37 @@ def test_a_log_of_dumps(cli, file):
     for flags, functions in [("--dump 2", "b"), ("--dump -1", "c"), ("--split-input-file", "abc")]:
         assert "".join(re.findall(r"@(\w+)", cli("opt", path, *flags.split()).out)) == functions
     assert "has dumps 1 to 3" in cli("opt", path, "--dump", "4").err
-    assert list(lastuse.analyze(path, relation="function", dump=2).function_line) == [8]
+    assert f'"{path}":8:1' in lastuse.optimize(path, dump=2, print_locations=True)
 
 
 def function_dump(path, pass_name):
     """What IREE prints before a pass that runs on each function."""
     pipeline = f"--pass-pipeline=builtin.module(util.func({pass_name}))"
-    command = [TOOLS / "iree-opt", path, pipeline, "--mlir-print-ir-before-all", "--mlir-disable-threading"]
+    command = [
+        TOOLS / "iree-opt",
+        path,
+        pipeline,
+        "--mlir-print-ir-before-all",
+        "--mlir-disable-threading",
+    ]
     return subprocess.run(command, capture_output=True, check=True).stderr
 
 
-def test_the_dump_of_one_function_lacks_its_executables(cli, file):
+def test_the_dump_of_one_function_lacks_its_executables(file):
     model = next(model for model in MODELS if model.name == "heat_stencil") / "stream.mlir"
     dump = function_dump(model, "iree-stream-materialize-copy-on-write")
     assert b"stream.executable" not in dump
     optimized, whole = lastuse.optimize(file(dump)), lastuse.optimize(model)
     for op in ("stream.async.dispatch", "stream.async.clone", "stream.async.transfer"):
         assert optimized.count(op) == whole.count(op)
-    assert "--mlir-print-ir-module-scope" in cli("opt", file(dump.partition(b"\n")[2])).err
 
 
-def test_a_dumped_function_does_not_overwrite_what_a_missing_global_holds(file):
+def test_a_dumped_function_does_not_overwrite_what_a_missing_global_holds(cli, file):
     dump = function_dump(CASES / "stream" / "global_load_filled.mlir", "cse")
     outputs = lastuse.optimize(file(dump), split_input_file=True)
     assert "stream.async.clone" in outputs
+    unmarked = file(dump.rpartition(b"//----- //")[2])
+    assert "--mlir-print-ir-module-scope" in cli("opt", unmarked).err
 
 
 def test_elided_weights_can_be_optimised_but_not_run(cli, file):
@@ -172,3 +197,38 @@ def test_a_malformed_op_that_nothing_could_verify_is_bad_input(cli, file):
     for command in ("opt", "run", "analyze"):
         done = cli(command, file(text))
         assert done.status == 2 and done.err.startswith(f"{file(text)}:2:"), done.err
+
+
+NOISE = "model.mlir:3:8: warning: slow target\n  %0 = foo\n       ^\n"
+
+
+def test_diagnostics_around_a_dump_are_skipped(file):
+    dump = f"// -----// IR Dump After P (p) //----- //\n// a.mlir:1:1: note: kept\n{named('a')}\n"
+    expected = lastuse.optimize(named("a").encode())
+    assert lastuse.optimize(file(NOISE + dump)) == expected
+    assert lastuse.optimize(file(f"{dump}<unknown>:0: error: failed\n")) == expected
+    assert lastuse.optimize(file(dump + NOISE + dump), dump=1) == expected
+    assert "@b" in lastuse.optimize(file(named("b") + dump))
+
+
+def test_colour_codes_are_named(cli, file):
+    assert "colour codes" in cli("opt", file(f"\x1b[1m{UPDATE}\x1b[0m")).err
+
+
+def test_names_need_not_be_ascii(file):
+    text = UPDATE.replace("@update", '@"größe 模型"')
+    table = lastuse.analyze(file(text, "模型.mlir"), relation="last_user", entry="größe 模型")
+    assert set(table.function) == {"größe 模型"}
+
+
+def test_every_truncation_is_placed(cli, file):
+    for end in range(1, len(UPDATE.rstrip()), 3):
+        path = file(UPDATE[:end])
+        done = cli("opt", path, "-p", "")
+        assert done.status == 2 and re.match(rf"{re.escape(str(path))}:\d+:\d+: ", done.err), end
+
+
+def test_a_bad_rule_file_is_placed(cli, file):
+    rules = file(".decl mine(op: Op)\r\nmine(op) :- absent(op).", "mine.dl")
+    done = cli("opt", SELECT, "--rules", rules)
+    assert done.status == 2 and done.err.startswith(f"{rules}:2:") and "absent" in done.err

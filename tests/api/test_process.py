@@ -1,6 +1,7 @@
 """What only shows in a real process: pipes, signals, descriptors, children and imports."""
 
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -17,11 +18,24 @@ ENDLESS = "func.func @main() {\n  cf.br ^again\n^again:\n  cf.br ^again\n}\n"
 
 
 def test_opt_imports_nothing_heavy():
-    script = "import sys, lastuse.cli as c; c.main(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"
-    done = subprocess.run([sys.executable, "-c", script, "opt", SELECT], capture_output=True, text=True)
+    script = (
+        "import sys, lastuse.cli as c; c.main(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script, "opt", SELECT], capture_output=True, text=True
+    )
     loaded = set(done.stderr.split())
     assert "stream.async.fill" in done.stdout and "lastuse.frontend.reader" in loaded
-    assert not loaded & {"numpy", "pandas", "pyarrow", "scipy", "dask", "matplotlib", "jinja2", "iree"}
+    assert not loaded & {
+        "numpy",
+        "pandas",
+        "pyarrow",
+        "scipy",
+        "dask",
+        "matplotlib",
+        "jinja2",
+        "iree",
+    }
 
 
 @pytest.mark.parametrize("command", ["opt", "run"])
@@ -37,7 +51,10 @@ def test_closed_pipe_ends_quietly(command):
 def test_full_disk_is_an_error():
     with Path("/dev/full").open("wb") as full:
         done = process("opt", SELECT, stdout=full)
-    assert (done.returncode, done.stderr) == (2, b"<stdout>: cannot write: No space left on device\n")
+    assert (done.returncode, done.stderr) == (
+        2,
+        b"<stdout>: cannot write: No space left on device\n",
+    )
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -91,7 +108,11 @@ def test_an_interrupted_write_leaves_the_old_file(file):
 
 def test_output_in_a_missing_folder(cli, tmp_path):
     target = tmp_path / "absent" / "out.mlir"
-    assert cli("opt", SELECT, "-o", target) == (2, "", f"{target}: cannot write: No such file or directory\n")
+    assert cli("opt", SELECT, "-o", target) == (
+        2,
+        "",
+        f"{target}: cannot write: No such file or directory\n",
+    )
 
 
 def test_a_fault_of_ours_is_no_traceback(cli, monkeypatch):
@@ -99,3 +120,23 @@ def test_a_fault_of_ours_is_no_traceback(cli, monkeypatch):
     monkeypatch.setattr("lastuse._optimize.run_passes", lambda *_: 1 / 0)
     done = cli("opt", SELECT)
     assert done.status == 2 and done.err.startswith("lastuse: internal error (ZeroDivisionError")
+
+
+def test_processes_share_a_cold_cache(tmp_path):
+    environment = {**os.environ, "LASTUSE_CACHE": str(tmp_path)}
+    command = [*COMMAND, "opt", SELECT]
+    racing = [subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) for _ in range(2)]
+    outputs = [each.communicate()[0] for each in racing] + [
+        process("opt", SELECT, env=environment).stdout
+    ]
+    assert outputs == [lastuse.optimize(SELECT).encode()] * 3
+    assert len(list((tmp_path / "rules").iterdir())) == 1
+
+
+def test_very_deep_regions_are_refused_within_the_memory_of_a_small_machine(file):
+    path = file("module {\n" * 20_000 + "}\n" * 20_000)
+    done = process(
+        "opt", path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2 << 30,) * 2)
+    )
+    assert done.returncode == 2
+    assert done.stderr.decode().startswith(f"{path}:4097:8: regions nest more than 4,096 deep")

@@ -60,7 +60,12 @@ def test_json_has_no_bare_nan():
 
 
 def test_split_file_gives_a_line_per_good_case(cli, file):
-    done = cli("run", file(f"{SELECT.read_text()}// -----\nbad\n// -----\n{SELECT.read_text()}"), "--json", "--split-input-file")
+    done = cli(
+        "run",
+        file(f"{SELECT.read_text()}// -----\nbad\n// -----\n{SELECT.read_text()}"),
+        "--json",
+        "--split-input-file",
+    )
     assert done.status == 2
     assert [json.loads(line)["results"] for line in done.out.splitlines()] == [[9, 1]] * 2
 
@@ -121,7 +126,9 @@ def test_bad_usage(cli, file):
 def test_check_passes_a_sound_variant_and_catches_the_original(cli):
     done = cli("check", SELECT)
     assert done.status == 0 and done.out.startswith("ok")
-    statuses = {cli("check", path, "--variant", "original").status for path in (CASES / "stream").iterdir()}
+    statuses = {
+        cli("check", path, "--variant", "original").status for path in (CASES / "stream").iterdir()
+    }
     assert statuses == {0, 1}
 
 

@@ -1,6 +1,7 @@
 """Fuzzes the parsers that we wrote: `python -m tests.fuzz.parsers generic|datalog SECONDS`.
 
-Any input must either be read or raise LastuseError. A failing input is saved under `build/fuzz/`.
+Any input must either be read or raise LastuseError, and each target returns which. A failing input
+is saved under `build/fuzz/`.
 """
 
 import sys
@@ -64,13 +65,14 @@ def read_generic(data):
         root = parse_generic(text, "fuzz").root
         verify(Module(root, Source("fuzz", text), translatable=False))
     except LastuseError:
-        return
+        return False
     for op in root.walk():
         for attribute in (*entries(op.properties).values(), *entries(op.attributes).values()):
             with suppress(ValueError):
                 parse_attribute(attribute)
     again = parse_generic(print_generic(root), "printed").root
     assert [op.name for op in again.walk()] == [op.name for op in root.walk()]
+    return True
 
 
 def read_datalog(folder, data):
@@ -81,10 +83,13 @@ def read_datalog(folder, data):
 
     # An include must not lead out of the folder.
     if b"include" in data and (b"/" in data or b"\\" in data):
-        return
+        return False
     (folder / "mine.dl").write_bytes(data)
-    with suppress(LastuseError):
+    try:
         build(Sources(folder / "rules"), "default", [folder / "mine.dl"])
+    except LastuseError:
+        return False
+    return True
 
 
 def write_small_rules(folder):
