@@ -41,7 +41,7 @@ class RelationsJob(Job):
         self.group_size = _JOINT_UNITS if can_solve_jointly(rules, engine) else 1
 
     def prepare(self) -> None:
-        compile_rules(self._rules, self._outputs, self._engine)
+        warm_up(self._rules, self._outputs, self._engine)
 
     def analyze(self, cases: Sequence[Case]) -> list[Findings]:
         programs, facts = [], []
@@ -80,7 +80,6 @@ class RelationsJob(Job):
         return Findings(len(program.ops), unmodelled, tables)
 
 
-def compile_rules(rules: Rules, outputs: Iterable[str], engine: str) -> None:
-    """Fill the cache of the compiled engine. The others need nothing."""
-    if engine == "souffle-compiled":
-        solve(rules, {}, outputs, engine)
+def warm_up(rules: Rules, outputs: Iterable[str], engine: str) -> None:
+    """Load the engine, and let it check or compile the rules."""
+    solve(rules, {}, outputs if engine == "souffle-compiled" else (), engine)

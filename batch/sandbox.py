@@ -77,7 +77,7 @@ class Sandbox:
         """
         start = time.monotonic()
         try:
-            self._start()
+            self._start(limits)
             start = time.monotonic()
             outcomes: list[Outcome] = self._ask(pieces, limits)
             size = self._size()
@@ -90,10 +90,11 @@ class Sandbox:
         self.is_usable = size < self._fresh_size + _GROWTH_ALLOWED
         return outcomes
 
-    def _start(self) -> None:
+    def _start(self, limits: UnitLimits) -> None:
         if self._job is not None:
             job, self._job = self._job, None
-            if refusal := self._ask(job, UnitLimits(_START, sys.maxsize)):
+            generous = UnitLimits(_START, max(limits.memory, UnitLimits.memory))
+            if refusal := self._ask(job, generous):
                 self.is_usable = False
                 raise LastuseError(refusal)
             self._members = self._family()

@@ -21,7 +21,7 @@ from lastuse.batch.job import (
     stored_columns,
 )
 from lastuse.batch.layout import Columns
-from lastuse.batch.relations import compile_rules
+from lastuse.batch.relations import warm_up
 from lastuse.frontend.facts import extract_facts
 from lastuse.frontend.numbering import Numbering
 from lastuse.frontend.verifier import blaming_input
@@ -95,7 +95,7 @@ class VariantsJob(Job):
 
     def prepare(self) -> None:
         for label, rules in self._variants.items():
-            compile_rules(rules, self._relations[label], self._engine)
+            warm_up(rules, self._relations[label], self._engine)
 
     def analyze(self, cases: Sequence[Case]) -> list[Findings]:
         return [self._findings(*case) for case in cases]
