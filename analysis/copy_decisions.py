@@ -137,11 +137,11 @@ class _Trails:
         while True:
             value = site[0].operands[site[1]]
             root = self.root.get(value, value)
-            yield from islice(self._views(value), _LONGEST_TRAIL)
             earlier = self.upstream.get(self.slot.get(root, root))
             is_there = self.local.get(site) == (cause, blamed)
             if is_there or earlier is None or earlier in seen or len(seen) > _LONGEST_TRAIL:
                 break
+            yield from islice(self._views(value), _LONGEST_TRAIL)
             if root in self.slot and root.producer:
                 yield Step("receives", root.producer, root)
             site = earlier
@@ -149,6 +149,7 @@ class _Trails:
             yield self._step("passes", site)
         holders = self.holders[site] if cause == "live_alias" else []
         last = self._blame(cause, blamed, [*holders, root])
+        yield from islice(self._views(value, until=last.value), _LONGEST_TRAIL)
         if holders and last.value and (maker := self.root.get(last.value, root).producer):
             yield Step("alias", maker, self.root[last.value])
         yield last
@@ -172,8 +173,8 @@ class _Trails:
                     pending += [claim for claim in claims if claim not in pending[:_LONGEST_TRAIL]]
         return None
 
-    def _views(self, value: Value) -> Iterator[Step]:
-        while value in self.source:
+    def _views(self, value: Value, until: Value | None = None) -> Iterator[Step]:
+        while value in self.source and value is not until:
             if value.name and value.producer:
                 yield Step("view", value.producer, self.named(self.source[value]))
             value = self.source[value]

@@ -10,6 +10,8 @@ from lastuse.ir.dialects.arith import constant_integer
 # A value may have thousands of uses, and those that state a size all state the same.
 _USES_CONSULTED = 32
 _EDGES_FOLLOWED = 8
+# No machine holds more, and tables store sizes in 64 bits.
+_LARGEST = (1 << 63) - 1
 
 
 def stated_sizes(resource: Value) -> Iterator[Value]:
@@ -21,8 +23,11 @@ def stated_sizes(resource: Value) -> Iterator[Value]:
 
 def byte_size(value: Value) -> int | None:
     """The bytes of a tensor, memref or stream resource. None if only a run can tell."""
-    if value.type.kind != "resource":
-        return value.type.byte_size
+    size = _resource_size(value) if value.type.kind == "resource" else value.type.byte_size
+    return size if size is not None and 0 <= size <= _LARGEST else None
+
+
+def _resource_size(value: Value) -> int | None:
     for _ in range(_EDGES_FOLLOWED):
         for size in stated_sizes(value):
             if (number := constant_integer(size)) is not None:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from lastuse._explain import explain as explain
     from lastuse._facts import write_facts as write_facts
     from lastuse._optimize import optimize as optimize
+    from lastuse._report import report as report
     from lastuse._run import RunResult as RunResult
     from lastuse._run import run as run
     from lastuse._session import Options as Options
@@ -48,6 +49,7 @@ _HOMES = {
     "explain": "_explain",
     "open_results": "_corpus",
     "optimize": "_optimize",
+    "report": "_report",
     "run": "_run",
     "write_facts": "_facts",
 }

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+_UNITS = ("bytes", "KiB", "MiB", "GiB", "TiB")
+
 
 @dataclass(frozen=True)
 class Mark:
@@ -53,14 +55,18 @@ def count_of(number: int, singular: str, plural: str = "") -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
 
+def size_unit(size: int) -> tuple[int, str]:
+    """The bytes and the name of the largest unit that `size` fills."""
+    power = min(max(size.bit_length() - 1, 0) // 10, len(_UNITS) - 1)
+    return 1024**power, _UNITS[power]
+
+
 def size_text(size: int | None) -> str:
     """Exact below 1 KiB, and to four digits above."""
     if size is None:
         return "dynamic size"
-    for power, unit in ((40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")):
-        if size >> power:
-            return f"{min(size, 1 << 999) / (1 << power):.4g} {unit}"
-    return count_of(size, "byte")
+    unit, name = size_unit(size)
+    return count_of(size, "byte") if unit == 1 else f"{size / unit:.4g} {name}"
 
 
 def headline(finding: Finding) -> str:

@@ -1,0 +1,1 @@
+"""One HTML page, which needs no network, for a program or for a result folder."""
