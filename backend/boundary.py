@@ -9,7 +9,9 @@ import numpy as np
 from lastuse.backend.integers import is_native, wrapper
 from lastuse.backend.layout import new_memref, stated_layout
 from lastuse.backend.values import (
+    ARGUMENT,
     BYTE,
+    DONATED,
     Allocation,
     Array,
     BufferView,
@@ -21,8 +23,6 @@ from lastuse.backend.values import (
     frozen,
 )
 from lastuse.ir.types import Type
-
-_ARGUMENT = "an argument"
 
 
 def conform(given: Any, type: Type | None) -> Array:
@@ -63,15 +63,16 @@ def _is_representable(array: Array, element: Type) -> bool:
     return bool(((array >= -(1 << element.width - 1)) & (array < 1 << element.width)).all())
 
 
-def to_argument(array: Array, type: Type, *, writeable: bool) -> Any:
+def to_argument(array: Array, type: Type, *, writeable: bool, owned: bool) -> Any:
     """The value of `type` that holds `array`: a copy if it is to be writeable."""
+    kind = DONATED if owned else ARGUMENT
     if type.kind == "memref" and stated_layout(type):
-        memref = new_memref(type, array.shape, lambda n: Allocation(np.empty(n, BYTE), _ARGUMENT))
+        memref = new_memref(type, array.shape, lambda n: Allocation(np.empty(n, BYTE), kind))
         memref.array[...] = array
         return memref
     own = np.array(array, order="C") if writeable else frozen(np.asarray(array, order="C"))
     if type.kind == "memref":
-        return MemRef(own, Allocation(as_bytes(own), _ARGUMENT))
+        return MemRef(own, Allocation(as_bytes(own), kind))
     if type.kind == "resource":
         return as_bytes(own)
     if type.kind == "other":

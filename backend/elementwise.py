@@ -153,6 +153,31 @@ def _float_power(base: Any, exponent: Any) -> Any:
     return np.power(base, exponent.astype(np.float64)).astype(base.dtype)
 
 
+def _extremum(choose: np.ufunc, *, positive: bool) -> Maker:
+    """NumPy takes the two zeros for equal. In MLIR, the one of this sign wins."""
+
+    def kernel(left: Any, right: Any) -> Any:
+        result = choose(left, right)
+        for known in (left, right):
+            if known.size == 1 and known != 0:
+                return result
+            if known.size == 1 and positive and not np.signbit(known):
+                return result + known
+        ties = (left == 0) & (right == 0)
+        if not ties.any():
+            return result
+        return np.where(ties, left + right if positive else -(-left - right), result)[()]
+
+    return _plain(kernel)
+
+
+def _is_normal(op: Operation) -> Kernel:
+    import ml_dtypes
+
+    smallest = ml_dtypes.finfo(dtype_of(op.operands[0].type)).smallest_normal
+    return lambda value: np.isfinite(value) & (abs(value) >= smallest)
+
+
 def _integer_power(base: Any, exponent: Any) -> Any:
     if ((base == 0) & (exponent < 0)).any():
         raise Trap("division by zero")
@@ -255,7 +280,7 @@ _SAME_IN_NUMPY = "cbrt ceil copysign cos cosh exp exp2 expm1 floor isfinite isin
 _SAME_IN_NUMPY += " log1p log2 sin sinh sqrt tan tanh trunc"
 _INVERSES = ("cos", "cosh", "sin", "sinh", "tan", "tan2", "tanh")
 _FIELD = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "div": operator.truediv}
-_COMPLEX = ("abs", "angle", "conj", "cos", "exp", "expm1", "log", "log1p", "sin", "sqrt", "tanh")
+_COMPLEX = "abs angle conj cos exp expm1 log log1p sign sin sqrt tan tanh"
 
 #: For each op, a function that makes its kernel. With several results, a kernel returns a list.
 ELEMENTWISE: dict[str, Maker] = {
@@ -264,8 +289,10 @@ ELEMENTWISE: dict[str, Maker] = {
     **{f"arith.{name}f": _plain(kernel) for name, kernel in _FIELD.items()},
     "arith.negf": _plain(operator.neg),
     "arith.remf": _plain(np.fmod),
-    "arith.maximumf": _plain(np.maximum),
-    "arith.minimumf": _plain(np.minimum),
+    "arith.maximumf": _extremum(np.maximum, positive=True),
+    "arith.minimumf": _extremum(np.minimum, positive=False),
+    "arith.maximumnumf": _extremum(np.fmax, positive=True),
+    "arith.minimumnumf": _extremum(np.fmin, positive=False),
     "arith.maxnumf": _plain(np.fmax),
     "arith.minnumf": _plain(np.fmin),
     "arith.cmpf": lambda op: _FLOAT_TESTS[int(op.attr("predicate"))],
@@ -282,6 +309,7 @@ ELEMENTWISE: dict[str, Maker] = {
     "arith.convertf": _convert_float,
     "arith.bitcast": _bitcast,
     "arith.addui_extended": _extended(operator.add, signed=False),
+    "arith.subui_extended": _extended(operator.sub, signed=False),
     "arith.mulsi_extended": _extended(operator.mul, signed=True),
     "arith.mului_extended": _extended(operator.mul, signed=False),
     **{f"math.{name}": _plain(getattr(np, name)) for name in _SAME_IN_NUMPY.split()},
@@ -297,13 +325,14 @@ ELEMENTWISE: dict[str, Maker] = {
     "math.fma": _in_double(lambda left, right, addend: left * right + addend),
     "math.fpowi": _plain(_float_power),
     "math.ipowi": _integer(_integer_power),
+    "math.isnormal": _is_normal,
     "math.powf": _plain(np.power),
     "math.round": _plain(_round_away_from_zero),
     "math.roundeven": _plain(np.rint),
     "math.rsqrt": _plain(lambda value: np.reciprocal(np.sqrt(value))),
     "math.sincos": _plain(lambda value: [np.sin(value), np.cos(value)]),
     **{f"complex.{name}": _plain(kernel) for name, kernel in _FIELD.items()},
-    **{f"complex.{name}": _plain(getattr(np, name)) for name in _COMPLEX},
+    **{f"complex.{name}": _plain(getattr(np, name)) for name in _COMPLEX.split()},
     "complex.create": _make_complex,
     "complex.re": _plain(lambda number: number.real.copy()),
     "complex.im": _plain(lambda number: number.imag.copy()),

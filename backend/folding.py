@@ -15,7 +15,7 @@ from lastuse.ir.types import Type
 
 #: A result with more elements is folded only if they are all the same.
 _MOST_ELEMENTS = 1024
-_EXTREMA = ("arith.maximumf", "arith.minimumf", "arith.maxnumf", "arith.minnumf")
+_EXTREMA = ("arith.maxnumf", "arith.minnumf")
 _RESHAPES = ("tensor.collapse_shape", "tensor.expand_shape", "tensor.reshape")
 
 
@@ -40,7 +40,7 @@ def _evaluate(op: Operation, values: list[Any]) -> Sequence[Any]:
     name = op.name
     if name in ELEMENTWISE:
         if name in _EXTREMA and ((values[0] == 0) & (values[1] == 0)).any():
-            raise Trap("NumPy does not order the two zeros")
+            raise Trap("either zero may be the result")
         result = ELEMENTWISE[name](op)(*map(_compact, values))
         return result if len(op.results) > 1 else [result]
     if name in ("affine.apply", "affine.min", "affine.max"):

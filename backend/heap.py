@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lastuse.backend.values import Allocation, Array, DType, Trap, poison
+from lastuse.backend.values import HEAP, Allocation, Array, DType, Trap, poison
 from lastuse.ir.core import Operation
 
 
@@ -72,7 +72,7 @@ class Heap:
         """Storage for memrefs, not yet initialised, which lasts until `free`."""
         self._acquire(size)
         allocation = Allocation(np.empty(size, np.uint8), kind, op)
-        if kind == "heap":
+        if kind == HEAP:
             self.unfreed[allocation] = None
         return allocation
 

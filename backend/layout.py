@@ -71,7 +71,7 @@ def new_memref(type: Type, shape: Sequence[int], allocate: Callable[[int], Alloc
 def actual_layout(memref: MemRef) -> tuple[int, list[int]]:
     """The offset and the strides, in elements."""
     array = memref.array
-    offset = address(array) - address(memref.allocation.data) if array.size else 0
+    offset = address(array) - address(memref.base) if array.size else 0
     return offset // array.itemsize, [stride // array.itemsize for stride in array.strides]
 
 

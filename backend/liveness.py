@@ -1,4 +1,4 @@
-"""Where a function lets go of each tensor and resource, so that live bytes can be measured.
+"""Where a function lets go of each buffer, so that live bytes can be measured and are returned.
 
 This only drops references. Whether a write is in place never depends on it.
 """
@@ -10,7 +10,8 @@ from lastuse.ir.core import Block, Operation, Region, Value
 
 def holds_storage(value: Value) -> bool:
     type = value.type
-    return type.kind in ("tensor", "resource", "binding") or type.text.startswith("!hal.buffer")
+    kinds = "tensor", "memref", "resource", "binding"
+    return type.kind in kinds or type.text.startswith("!hal.buffer")
 
 
 class Liveness:

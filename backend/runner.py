@@ -16,7 +16,17 @@ from lastuse.backend.limits import Limits
 from lastuse.backend.machine import Machine
 from lastuse.backend.signature import Parameter, find_entry, parameters
 from lastuse.backend.translate import call
-from lastuse.backend.values import Array, BufferView, Handle, MemRef, ReadOnlyTrap, Trap, contents
+from lastuse.backend.values import (
+    DONATED,
+    HEAP,
+    Array,
+    BufferView,
+    Handle,
+    MemRef,
+    ReadOnlyTrap,
+    Trap,
+    contents,
+)
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import func
 from lastuse.ir.errors import LastuseError
@@ -36,6 +46,9 @@ class Outcome:
     inputs_intact: bool
     #: The op behind each allocation that was neither freed, returned nor left in a global.
     leaks: list[Operation]
+    #: The positions of memref results that the caller does not own: each is borrowed, or part of
+    #: a buffer, or shares its storage with an earlier result.
+    borrowed_results: list[int]
     #: What each argument holds after the run. One that is unchanged may be a view of the input.
     arguments: list[Array]
 
@@ -131,7 +144,9 @@ def _arguments(
     arguments = []
     memrefs: dict[tuple[int, Type], MemRef] = {}
     for position, (array, (value, _)) in enumerate(zip(given, listed, strict=True)):
-        argument = to_argument(array, value.type, writeable=position in copied)
+        argument = to_argument(
+            array, value.type, writeable=position in copied, owned=position in owned
+        )
         if isinstance(argument, MemRef) and position not in owned:
             argument = memrefs.setdefault((id(array), value.type), argument)
         arguments.append(argument)
@@ -181,5 +196,16 @@ def _outcome(
         peak_bytes=heap.peak_bytes,
         inputs_intact=intact,
         leaks=[leak.op for leak in heap.unfreed if leak not in held and leak.op],
+        borrowed_results=list(_borrowed(data)),
         arguments=final,
     )
+
+
+def _borrowed(results: list[Any]) -> Iterator[int]:
+    seen = set()
+    for position, result in enumerate(results):
+        if isinstance(result, MemRef):
+            allocation = result.allocation
+            if allocation.kind not in (HEAP, DONATED) or result.partial or allocation in seen:
+                yield position
+            seen.add(allocation)

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lastuse.backend.heap import Heap
 from lastuse.backend.integers import wrapper
+from lastuse.backend.limits import Limits
 from lastuse.backend.values import Array, Trap, dtype_of
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import func, stream
@@ -21,6 +23,7 @@ _IMPORTS = {"stream.tensor.import": "result_encoding", "hal.tensor.import": "tar
 #: Every dynamic extent of a random input. Random integers are below it, so they can be indices.
 _EXTENT = 4
 _RESOURCE_BYTES = 64
+_PIECE = 1 << 20
 
 
 class Parameter(NamedTuple):
@@ -66,21 +69,22 @@ def _imported_type(view: Value, symbols: SymbolTables) -> Type | None:
     return None
 
 
-def random_inputs(module: Module, entry: str = "main", seed: int = 0) -> list[Array]:
+def random_inputs(
+    module: Module, entry: str = "main", seed: int = 0, limits: Limits = Limits()
+) -> list[Array]:
     """Inputs for `entry`: floats between -1 and 1, and small integers that are not negative."""
     function, generator = find_entry(module, entry), np.random.default_rng(seed)
     listed = parameters(function)
     sizes = {_size_operand(p.value) for p in listed if p.value.type.kind == "resource"}
-    inputs = []
+    inputs, heap = [], Heap(limits.memory_bytes)
     for position, (value, type) in enumerate(listed):
         try:
+            array = _random_array(type or _stand_in_type(value), generator, heap)
             if value in sizes:
-                inputs.append(np.array(_RESOURCE_BYTES, np.int64))
+                array[...] = _RESOURCE_BYTES
             elif any(_must_not_be_zero(user.name, index) for user, index in value.uses):
-                array = _random_array(type or _stand_in_type(value), generator)
-                inputs.append(np.where(array == 0, np.ones_like(array), array))
-            else:
-                inputs.append(_random_array(type or _stand_in_type(value), generator))
+                array[array == 0] = 1
+            inputs.append(array)
         except (Trap, MemoryError, ValueError) as fault:
             raise module.error(function, f"no random value for arg{position}: {fault}") from None
     return inputs
@@ -115,12 +119,17 @@ def _stand_in_type(value: Value) -> Type:
     return shaped_type("tensor", [_RESOURCE_BYTES if size is None else size], parse_type("ui8"))
 
 
-def _random_array(type: Type, generator: np.random.Generator) -> Array:
-    dtype, element = dtype_of(type), type.element
+def _random_array(type: Type, generator: np.random.Generator, heap: Heap) -> Array:
+    element = type.element
     shape = [_EXTENT if n is None else n for n in (type.shape if type.ranked else [None])]
-    if element.kind in ("integer", "index"):
-        return np.asarray(wrapper(element)(generator.integers(0, _EXTENT, shape)))
-    values = generator.uniform(-1, 1, shape)
-    if element.kind == "complex":
-        return np.asarray(values + 1j * generator.uniform(-1, 1, shape), dtype)
-    return values.astype(dtype)
+    array = heap.empty(shape, dtype_of(type))
+    # In pieces, because the generator's own numbers are up to eight times as wide.
+    for start in range(0, array.size, _PIECE):
+        piece = array.reshape(-1)[start : start + _PIECE]
+        if element.kind in ("integer", "index"):
+            piece[...] = wrapper(element)(generator.integers(0, _EXTENT, piece.size))
+        elif element.kind == "complex":
+            piece.real, piece.imag = generator.uniform(-1, 1, (2, piece.size))
+        else:
+            piece[...] = generator.uniform(-1, 1, piece.size)
+    return array

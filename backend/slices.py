@@ -65,7 +65,7 @@ def window(
                 f"is out of bounds for shape {list(array.shape)}"
             )
         if size <= 1 or stride == 0:
-            index.append(slice(offset, offset + min(size, 1)))
+            index.append(slice(offset, offset + min(size, 1), max(stride, 1)))
         else:
             index.append(
                 slice(offset, last + 1 if stride > 0 else (last - 1 if last else None), stride)

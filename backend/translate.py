@@ -36,6 +36,7 @@ TERMINATORS = func.RETURNS | {
     "flow.return",
     "linalg.yield",
     "memref.alloca_scope.return",
+    "memref.atomic_yield",
     "scf.condition",
     "scf.reduce",
     "scf.reduce.return",
@@ -202,8 +203,8 @@ class Code:
             return lambda frame, arguments: []
         if len(blocks) == 1 and not (blocks[0].last and blocks[0].last.successors):
             return self.block(blocks[0])
-        bodies = {block: self.block(block) for block in blocks}
-        jumps = {block: _jump(block.terminator) for block in blocks}
+        bodies = {block: self.block(block) for block in _reachable(blocks[0])}
+        jumps = {block: _jump(block.terminator) for block in bodies}
 
         def run(frame: Frame, values: list[Any]) -> list[Any]:
             block = blocks[0]
@@ -281,6 +282,17 @@ class Code:
                 frame[slot] = None
 
         return release
+
+
+def _reachable(entry: Block) -> list[Block]:
+    """Each comes after those that dominate it, so a constant is known before its uses are."""
+    found, seen = [entry], {entry}
+    for block in found:
+        for successor in block.terminator.successors:
+            if successor not in seen:
+                seen.add(successor)
+                found.append(successor)
+    return found
 
 
 def _failing(message: str) -> Step:

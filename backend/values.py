@@ -38,6 +38,9 @@ _ML_DTYPES = {
     "f4E2M1FN": "float4_e2m1fn",
 }
 
+#: The kinds of allocation that code tells apart. Each ends the sentence "the buffer is ...".
+HEAP, ARGUMENT, DONATED, GLOBAL = "on the heap", "an argument", "a donated argument", "a global"
+
 
 class Trap(Exception):
     """The program cannot go on. The block that runs the op adds its name and place."""
@@ -52,7 +55,7 @@ class Allocation:
     """The storage behind memrefs."""
 
     data: Array
-    #: `heap` for what the program must free. Otherwise what it is, in words for a message.
+    #: What it is, in words for a message. The program must free what is on the HEAP.
     kind: str
     op: Operation | None = None
     #: How it came to an end, in words for a message. Empty while it is live.
@@ -65,6 +68,13 @@ class MemRef:
     allocation: Allocation
     #: It is only a part of what was allocated.
     partial: bool = False
+    #: The byte of the allocation that its offset counts from. Only `memref.view` moves it.
+    origin: int = 0
+
+    @property
+    def base(self) -> Array:
+        """The bytes from its aligned pointer on."""
+        return self.allocation.data[self.origin :]
 
     def read(self) -> Array:
         if self.allocation.ended:

@@ -33,7 +33,7 @@ from tests.generators.stream_shorthand import expand
 
 GOAL = 0.99
 #: A program with more paths is not small, and is left out.
-MAX_PATHS = 200
+MAX_PATHS = 256
 # Programs share a module, since a solve costs more to start than such a program adds.
 _BATCH = 25
 

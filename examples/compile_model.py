@@ -30,6 +30,7 @@ UNSUPPORTED_FLAGS = (
     "--iree-scheduling-dump-statistics-",
     "--compile-",
 )
+STEPS = ("imported", "stream", "emplaced", "elided", "refined", "formed", "scheduled")
 
 
 class StepFailed(Exception):
@@ -88,10 +89,17 @@ def in_functions(*passes: str) -> str:
     return ",".join(f"{op}({listed})" for op in ("func.func", "util.initializer", "util.func"))
 
 
+#: These passes of IREE's order ops by SSA values alone, and can put a write in place ahead of a
+#: read of the same storage. So the first runs while resources are still values, `form-streams`
+#: stands in for the second, and the third is left out.
+EMPLACE = in_functions("canonicalize", "iree-stream-emplace-allocations")
+SCHEDULE_EXECUTION = in_functions("iree-stream-schedule-execution")
+SCHEDULE_CONCURRENCY = in_functions("iree-stream-schedule-concurrency")
+
+
 def passes_before_scheduling(second_elision: bool = False) -> list[str]:
-    """IREE's passes from after its first elision up to the forming of execution regions."""
+    """IREE's passes from after `EMPLACE` up to the forming of execution regions."""
     return [
-        in_functions("canonicalize", "iree-stream-emplace-allocations"),
         "iree-stream-refine-usage",
         in_functions("canonicalize"),
         *["iree-stream-elide-async-copies"] * second_elision,
@@ -102,7 +110,7 @@ def passes_before_scheduling(second_elision: bool = False) -> list[str]:
 
 
 def passes_after_scheduling(flags: Sequence[str] = ()) -> list[str]:
-    """IREE's passes from after the forming of execution regions to the end of the stream phase."""
+    """IREE's passes from after `SCHEDULE_CONCURRENCY` to the end of the stream phase."""
     options = dict(flag.partition("=")[::2] for flag in flags)
     synchronous = options.get("--iree-scheduling-initialization-mode") != "async"
     fuse_bindings = options.get("--iree-scheduling-optimize-bindings", "").lower() not in (
@@ -110,7 +118,6 @@ def passes_after_scheduling(flags: Sequence[str] = ()) -> list[str]:
         "0",
     )
     return [
-        in_functions("iree-stream-schedule-concurrency"),
         *["iree-stream-sync-initializers"] * synchronous,
         "iree-stream-propagate-timepoints",
         "iree-stream-materialize-builtins",
@@ -123,10 +130,13 @@ def passes_after_scheduling(flags: Sequence[str] = ()) -> list[str]:
     ]
 
 
-def remaining_passes(flags: Sequence[str] = (), second_elision: bool = False) -> list[str]:
+def stock_passes(flags: Sequence[str] = (), second_elision: bool = False) -> list[str]:
+    """IREE's stream passes after its first elision, in its own order."""
     return [
+        EMPLACE,
         *passes_before_scheduling(second_elision),
-        in_functions("iree-stream-schedule-execution"),
+        SCHEDULE_EXECUTION,
+        SCHEDULE_CONCURRENCY,
         *passes_after_scheduling(flags),
     ]
 
@@ -143,6 +153,30 @@ def count_copies(scheduled: Path) -> int:
         return sum(line[:200].lstrip().startswith(b"stream.cmd.copy") for line in lines)
 
 
+def stream_phase(options: argparse.Namespace, flags: Sequence[str], steps: dict[str, Path]) -> None:
+    """Make the step "scheduled" from the step "stream"."""
+
+    def iree(source: str, output: str, passes: Sequence[str]) -> None:
+        run_passes(steps[source], steps[output], passes, flags)
+
+    def lastuse(source: str, output: str, *arguments: str) -> None:
+        run_tool("lastuse", "opt", steps[source], *arguments, "-o", steps[output])
+
+    elide = ["-p", "materialize-cow,elide-copies"]
+    if options.donate:
+        elide += [f"--entry={options.entry}", f"--donate={options.donate}"]
+    if options.stock_passes:
+        lastuse("stream", "elided", *elide)
+        iree("elided", "scheduled", stock_passes(flags, options.second_elision))
+        return
+    iree("stream", "emplaced", [EMPLACE])
+    lastuse("emplaced", "elided", *elide)
+    refine = [in_functions("canonicalize"), *passes_before_scheduling(options.second_elision)]
+    iree("elided", "refined", refine)
+    lastuse("refined", "formed", "-p", "form-streams")
+    iree("formed", "scheduled", passes_after_scheduling(flags))
+
+
 def compile_model(options: argparse.Namespace, flags: list[str], folder: Path) -> int:
     """Write `options.output`, and each step's file to `folder`. Return the number of copies."""
     model: Path = options.model.absolute()
@@ -150,25 +184,23 @@ def compile_model(options: argparse.Namespace, flags: list[str], folder: Path) -
         raise StepFailed(f"{options.model}: no such file")
     if not options.output.absolute().parent.is_dir():
         raise StepFailed(f"{options.output.parent}: no such folder")
+    if model.resolve() == options.output.resolve():
+        raise StepFailed(f"{options.model}: the output would overwrite it")
     if not any(flag.startswith("--iree-hal-target-") for flag in flags):
         given = {flag.partition("=")[0] for flag in flags}
         flags = [flag for flag in DEFAULT_TARGET if flag.partition("=")[0] not in given] + flags
-    imported, stream, elided, scheduled = (
-        folder / f"{step}.mlir" for step in ("imported", "stream", "elided", "scheduled")
-    )
-    if model.resolve() in (path.resolve() for path in (imported, stream, elided, scheduled)):
+    steps = {step: folder / f"{step}.mlir" for step in STEPS}
+    if model.resolve() in (path.resolve() for path in steps.values()):
         raise StepFailed(f"{options.model}: a step would overwrite it; choose another --keep")
     if model.suffix == ".onnx":
-        import_onnx(model, imported)
-        model = imported
-    lower_to_stream(model, stream, flags)
-    donation = [f"--entry={options.entry}", f"--donate={options.donate}"] if options.donate else []
+        import_onnx(model, steps["imported"])
+        model = steps["imported"]
+    lower_to_stream(model, steps["stream"], flags)
+    stream_phase(options, flags, steps)
     run_tool(
-        "lastuse", "opt", stream, "-p", "materialize-cow,elide-copies", *donation, "-o", elided
+        "iree-compile", steps["scheduled"], *flags, "--compile-from=stream", "-o", options.output
     )
-    run_passes(elided, scheduled, remaining_passes(flags, options.second_elision), flags)
-    run_tool("iree-compile", scheduled, *flags, "--compile-from=stream", "-o", options.output)
-    return count_copies(scheduled)
+    return count_copies(steps["scheduled"])
 
 
 def parse_arguments(arguments: Sequence[str] | None) -> tuple[argparse.Namespace, list[str]]:
@@ -184,6 +216,11 @@ def parse_arguments(arguments: Sequence[str] | None) -> tuple[argparse.Namespace
     add("--donate", metavar="N,...", help="arguments that the entry function may overwrite")
     add("--entry", default="main", help="the function whose arguments --donate counts")
     add("--second-elision", action="store_true", help="keep IREE's own later elision pass")
+    add(
+        "--stock-passes",
+        action="store_true",
+        help="keep IREE's scheduling, which adds concurrency but can move a read past a write",
+    )
     add("--keep", type=Path, metavar="DIR", help="keep the MLIR of each step in this folder")
     options, flags = parser.parse_known_args(arguments)
     for flag in flags:

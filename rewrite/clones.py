@@ -16,8 +16,8 @@ def clone_operand(op: Operation, index: int) -> None:
     builder = Builder.before(op)
     size = stream.operand_size(op, index) or _size(builder, source)
     if op.name == "stream.async.execute" and (timepoints := op.segments()[3]):
-        awaited = [source, size, *timepoints]
-        source = builder.create("stream.timepoint.await", awaited, [source.type]).result
+        groups = [[source], [size], timepoints]
+        source = builder.create_segmented("stream.timepoint.await", groups, [source.type]).result
     affinity = stream.own_affinity(op) or _nearby_affinity(source)
     op.set_operand(index, _clone(builder, source, size, affinity))
 

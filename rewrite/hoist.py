@@ -10,7 +10,7 @@ from lastuse.ir.dialects import func
 from lastuse.ir.dialects.control import LOOPS
 from lastuse.ir.module import Module
 from lastuse.rewrite.loop_carrying import carry_locations
-from lastuse.rewrite.loop_guards import guard_loop
+from lastuse.rewrite.loop_guards import guard_loop, move_with_test
 
 # One round takes an op out of any number of loops. Further ones are for what that sets free.
 _MOST_ROUNDS = 8
@@ -21,6 +21,7 @@ _EDITS = (
     "hoist_may_continue",
     "hoist_move",
     "hoist_new_blank",
+    "hoist_tested",
 )
 _REASONS = ("leaves_loop", "stay_reason", "stay_value")
 
@@ -31,7 +32,7 @@ def run(module: Module, solver: Solver) -> None:
     record = None if solver.journal is None else _Record(module)
     for _ in range(_MOST_ROUNDS):
         solution = solver.solve(module, (*_EDITS, *_REASONS) if record else _EDITS)
-        if not solution.ids["hoist_move"] and not solution.ids["carried_access"]:
+        if not any(solution.ids[name] for name in ("hoist_move", "hoist_tested", "carried_access")):
             break
         if record:
             record.left.update(solution.rows("leaves_loop"))
@@ -49,7 +50,8 @@ def _apply(module: Module, solution: Solution) -> None:
         name = value.name or "a value"
         raise module.error(op, f"these rules move {op.name} above {name}, which its region uses")
     landing: dict[Operation, list[Operation]] = defaultdict(list)
-    for op, loop in solution.rows("hoist_move"):
+    tested = dict(solution.rows("hoist_tested"))
+    for op, loop in (*solution.rows("hoist_move"), *tested.items()):
         landing[loop].append(op)
     own_blanks: dict[Operation, list[Operation]] = defaultdict(list)
     for user, blank in solution.rows("hoist_new_blank"):
@@ -61,7 +63,7 @@ def _apply(module: Module, solution: Solution) -> None:
         if loop in guarded:
             guard_loop(loop)
         for op in sorted(landing[loop], key=finish.__getitem__):
-            op.move_before(loop)
+            (move_with_test if op in tested else Operation.move_before)(op, loop)
             for blank in own_blanks.get(op, ()):
                 made = Builder.before(op).insert(clone(blank)).result
                 op.set_operands(made if each is blank.result else each for each in op.operands)

@@ -6,10 +6,11 @@ from functools import cached_property
 from lastuse.ir.attributes import array_text, entries
 from lastuse.ir.builder import Builder, clone
 from lastuse.ir.core import Block, Operation, Value
-from lastuse.ir.dialects.access import READ_OF, READS, TRANSFER_READ, may_pad, vector_axes
+from lastuse.ir.dialects.access import READ_OF, READS, TRANSFER_READ, may_overhang, vector_axes
 from lastuse.ir.dialects.func import EXECUTABLES
 from lastuse.ir.module import Module
 from lastuse.ir.types import BOOL, INDEX, shaped_type
+from lastuse.rewrite.loop_guards import zero
 
 
 class _Location:
@@ -45,7 +46,7 @@ class _Location:
 
     def give(self, read: Operation, held: Value, source: Value | None = None) -> None:
         """Replace `read` with the value that the location holds."""
-        if read not in self._own_reads and may_pad(read):
+        if read not in self._own_reads and may_overhang(read) and may_overhang(self._write):
             here = Builder.before(read)
             padding = here.create("vector.broadcast", read.segments()[2], [self.type]).result
             lanes = self._lanes_inside(source or self._write.operands[1])
@@ -58,9 +59,7 @@ class _Location:
 
     @cached_property
     def _padding(self) -> Value:
-        element = self.type.element
-        zero = {"value": f"{'0.0' if element.kind == 'float' else '0'} : {element}"}
-        return Builder.before(self.loop).create("arith.constant", (), [element], zero).result
+        return zero(Builder.before(self.loop), self.type.element)
 
     def _lanes_inside(self, source: Value) -> Value:
         """A write drops the lanes that are out of bounds, so a read must not get them back."""

@@ -1,4 +1,4 @@
-"""Puts a loop under a test that it runs."""
+"""Tests that keep a hoisted op from running where it did not run before."""
 
 from itertools import product
 
@@ -7,7 +7,7 @@ from lastuse.ir.builder import Builder, clone
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects.loops import SIGNED_LESS, UNSIGNED_LESS, is_unsigned, ranges
 from lastuse.ir.linear import Formula
-from lastuse.ir.types import BOOL
+from lastuse.ir.types import BOOL, Type
 
 
 def guard_loop(loop: Operation) -> None:
@@ -23,15 +23,43 @@ def guard_loop(loop: Operation) -> None:
         guard = before.create("scf.if", [condition], types)
     else:
         guard = before.create("scf.if", [_bounds_test(loop, before)], types)
-    for inner, outer in zip(loop.results, guard.results, strict=True):
-        outer.name = inner.name
-        inner.replace_uses(outer)
+    _take_results(guard, loop)
     terminator = guard.name.replace(".if", ".yield")
     then = Builder.at_end(guard.add_region().add_block())
     loop.move_before(then.create(terminator, loop.results))
     otherwise = guard.add_region()
     if types:
         Builder.at_end(otherwise.add_block()).create(terminator, skipped)
+
+
+def move_with_test(op: Operation, loop: Operation) -> None:
+    """Move `op` from its `if` to a new one before `loop`. Where it does not run, it gives zeros."""
+    branch, types = op.block.parent_op, [result.type for result in op.results]
+    copy = Builder.before(loop, branch).create(branch.name, branch.operands, types)
+    copy.properties, copy.attributes = branch.properties, branch.attributes
+    _take_results(copy, op)
+    is_first = op.block is branch.body
+    for runs_op in (is_first, not is_first):
+        region = copy.add_region()
+        if runs_op or types or not is_first:
+            inside = Builder.at_end(region.add_block())
+            given = op.results if runs_op else [zero(inside, type) for type in types]
+            end = inside.create(branch.body.terminator.name, given)
+            if runs_op:
+                op.move_before(end)
+
+
+def zero(builder: Builder, type: Type) -> Value:
+    """Insert a constant zero of a scalar or vector type."""
+    literal = "0.0" if type.element.kind == "float" else "0"
+    text = f"dense<{literal}>" if type.kind == "vector" else literal
+    return builder.create("arith.constant", (), [type], {"value": f"{text} : {type}"}).result
+
+
+def _take_results(guard: Operation, guarded: Operation) -> None:
+    for inner, outer in zip(guarded.results, guard.results, strict=True):
+        outer.name = inner.name
+        inner.replace_uses(outer)
 
 
 def _bounds_test(loop: Operation, builder: Builder) -> Value:

@@ -193,10 +193,22 @@ class Nest:
                 )
                 for combine, term in zip(self._combiners, terms, strict=True)
             ]
-        for combine, first, total, target in zip(
-            self._combiners, initial, totals, targets, strict=True
-        ):
-            combine(first, total, out=target, casting="unsafe")
+        for position, combine in enumerate(self._combiners):
+            first, target = initial[position], targets[position]
+            if combine in (np.maximum, np.minimum) and target.dtype.kind not in "iu":
+                total = combine(first, totals[position])
+                target[...] = self._order_zeros(total, first, terms[position], combine)
+            else:
+                combine(first, totals[position], out=target, casting="unsafe")
+
+    def _order_zeros(self, total: Array, first: Array, term: Any, combine: np.ufunc) -> Array:
+        """Give each zero of a maximum or a minimum its sign, to which NumPy is blind."""
+        if total.all():
+            return total
+        negative, term = combine is np.minimum, np.array(term, copy=None, ndmin=total.ndim)
+        seen = ((term == 0) & (np.signbit(term) == negative)).any(self.reduced, keepdims=True)
+        seen = seen | ((first == 0) & (np.signbit(first) == negative))
+        return np.where((total == 0) & seen, total.dtype.type(-0.0 if negative else 0.0), total)
 
     def _sweep(
         self, frame: Frame, operands: list[Any], targets: list[Array], extents: Sequence[int]
@@ -242,6 +254,9 @@ def _wide(term: Any) -> Any:
 def _assign(targets: Sequence[Array], values: Sequence[Any]) -> None:
     if len(targets) > 1:
         # A yielded operand is a view, which the write of another output may change.
-        values = [value if value.base is None else value.copy() for value in values]
+        values = [
+            value.copy() if any(np.may_share_memory(value, t) for t in targets) else value
+            for value in values
+        ]
     for target, value in zip(targets, values, strict=True):
         target[...] = value

@@ -13,6 +13,9 @@ from lastuse.backend.overlap import address, coincide, copy_into
 from lastuse.backend.slices import checked_index, extent_of, layout_reader, reshaper, slicer, typed
 from lastuse.backend.translate import Code, Frame, Kernel, Step, computes, translates
 from lastuse.backend.values import (
+    ARGUMENT,
+    GLOBAL,
+    HEAP,
     Allocation,
     Array,
     MemRef,
@@ -27,7 +30,7 @@ from lastuse.backend.values import (
 from lastuse.ir.core import Operation
 
 
-def _allocator(code: Code, op: Operation, kind: str = "heap") -> Callable[[Sequence[int]], MemRef]:
+def _allocator(code: Code, op: Operation, kind: str = HEAP) -> Callable[[Sequence[int]], MemRef]:
     """Gives a new result for `op`, of which the caller must write every element."""
     heap, type = code.heap, op.result.type
     return lambda shape: new_memref(type, shape, lambda size: heap.allocate(size, kind, op))
@@ -38,7 +41,7 @@ def _deallocator(code: Code, op: Operation) -> Callable[[MemRef], None]:
 
     def free(memref: MemRef) -> None:
         allocation = memref.allocation
-        if allocation.kind != "heap":
+        if allocation.kind != HEAP:
             raise Trap(f"the buffer is {allocation.kind}, which must not be freed")
         if allocation.ended:
             raise Trap(f"double free: the buffer {allocation.ended}")
@@ -52,7 +55,7 @@ def _deallocator(code: Code, op: Operation) -> Callable[[MemRef], None]:
 @computes("memref.alloc", "memref.alloca")
 def alloc(code: Code, op: Operation) -> Kernel:
     on_stack, stack, heap = op.name == "memref.alloca", code.machine.stack, code.heap
-    allocate = _allocator(code, op, "on the stack" if on_stack else "heap")
+    allocate = _allocator(code, op, "on the stack" if on_stack else HEAP)
     shape, value = op.result.type.shape, poison(dtype_of(op.result.type))
 
     def kernel(*extents: Any) -> MemRef:
@@ -110,7 +113,7 @@ def get_global(code: Code, op: Operation) -> Kernel:
             poison(array.dtype) if text == "unit" else decode(text, type, machine.module.weights)
         )
         array = frozen(array) if variable.attr("constant") else array
-        machine.globals[variable] = MemRef(array, Allocation(as_bytes(array), "a global"))
+        machine.globals[variable] = MemRef(array, Allocation(as_bytes(array), GLOBAL))
     memref = machine.globals[variable]
     return lambda: memref
 
@@ -141,21 +144,38 @@ def atomic_update(code: Code, op: Operation) -> Kernel:
     return kernel
 
 
+@translates("memref.generic_atomic_rmw")
+def generic_atomic_update(code: Code, op: Operation) -> Step:
+    body, fetch, out = code.region(op.regions[0]), code.fetch(op.operands), code.slot(op.result)
+
+    def step(frame: Frame) -> None:
+        memref, *indices = fetch(frame)
+        array, index = memref.write(), checked_index(memref.array, indices)
+        frame[out] = array[index]
+        array[index] = body(frame, [frame[out]])[0]
+
+    return step
+
+
 @computes("memref.copy")
 def copy(code: Code, op: Operation) -> Kernel:
-    heap = code.heap
+    """It is a copy if it fills new or reused storage, and otherwise an update of the target."""
+    heap, producer = code.heap, op.operands[1].producer
+    inserts = producer is not None and producer.name == "memref.subview"
 
     def kernel(source: MemRef, target: MemRef) -> None:
         copy_into(target.read(), source.read())
+        updates = inserts or target.partial or target.allocation.kind in (ARGUMENT, GLOBAL)
         is_same = source.allocation is target.allocation and coincide(source.array, target.array)
-        heap.moved(source.array.nbytes, is_copy=not (target.partial or is_same))
+        heap.moved(source.array.nbytes, is_copy=not (updates or is_same))
 
     return kernel
 
 
 def _view(source: MemRef, array: Array) -> MemRef:
     """A memref for `array`, which is all or part of `source`."""
-    return MemRef(array, source.allocation, source.partial or array.nbytes < source.array.nbytes)
+    partial = source.partial or array.nbytes < source.array.nbytes
+    return MemRef(array, source.allocation, partial, source.origin)
 
 
 @computes("memref.subview")
@@ -200,9 +220,13 @@ def transpose(code: Code, op: Operation) -> Kernel:
 @computes("memref.view")
 def view_bytes(code: Code, op: Operation) -> Kernel:
     shape, dtype = op.result.type.shape, dtype_of(op.result.type)
-    return lambda source, offset, *extents: _view(
-        source, typed(source.array, offset, resolve_shape(shape, extents), dtype)
-    )
+
+    def kernel(source: MemRef, shift: Any, *extents: Any) -> MemRef:
+        view = _view(source, typed(source.array, shift, resolve_shape(shape, extents), dtype))
+        view.origin += int(shift)
+        return view
+
+    return kernel
 
 
 @computes("memref.reinterpret_cast")
@@ -210,10 +234,9 @@ def reinterpret_cast(code: Code, op: Operation) -> Kernel:
     read, dtype = layout_reader(op), dtype_of(op.result.type)
 
     def kernel(*operands: Any) -> MemRef:
-        allocation = operands[0].allocation
-        (offset,), shape, strides = read(operands)
-        array = strided(allocation.data, dtype, offset, shape, strides)
-        return MemRef(array, allocation, array.nbytes < allocation.data.nbytes)
+        source, ((offset,), shape, strides) = operands[0], read(operands)
+        array, allocation = strided(source.base, dtype, offset, shape, strides), source.allocation
+        return MemRef(array, allocation, array.nbytes < allocation.data.nbytes, source.origin)
 
     return kernel
 
@@ -221,17 +244,18 @@ def reinterpret_cast(code: Code, op: Operation) -> Kernel:
 @computes("memref.extract_strided_metadata", many=True)
 def strided_metadata(code: Code, op: Operation) -> Kernel:
     def kernel(memref: MemRef) -> list[Any]:
-        array, data = memref.array, memref.allocation.data
+        array, data = memref.array, memref.base
         first = typed(data, 0, (), array.dtype) if len(data) else np.empty((), array.dtype)
         offset, strides = actual_layout(memref)
-        return [MemRef(first, memref.allocation), *map(np.int64, (offset, *array.shape, *strides))]
+        base = MemRef(first, memref.allocation, origin=memref.origin)
+        return [base, *map(np.int64, (offset, *array.shape, *strides))]
 
     return kernel
 
 
 @computes("memref.extract_aligned_pointer_as_index")
 def pointer(code: Code, op: Operation) -> Kernel:
-    return lambda memref: np.int64(address(memref.allocation.data))
+    return lambda memref: np.int64(address(memref.allocation.data) + memref.origin)
 
 
 @computes("memref.dim")

@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 
 from lastuse.backend.overlap import copy_into
-from lastuse.backend.slices import checked_index, extent_of, mixed, reshaper, slicer, window
+from lastuse.backend.slices import (
+    checked_index,
+    extent_of,
+    mixed,
+    reshaped,
+    reshaper,
+    slicer,
+    window,
+)
 from lastuse.backend.translate import Code, Frame, Kernel, Step, computes, translates
 from lastuse.backend.values import (
     Array,
@@ -113,6 +121,41 @@ def parallel_insert_slice(code: Code, op: Operation) -> Step:
         heap.moved(operands[0].nbytes)
 
     return step
+
+
+def _at_coordinates(array: Array, axes: Sequence[int], coordinates: Array) -> tuple[Array, Any]:
+    """A view of `array` with `axes` first, and the index of what `coordinates` name in it."""
+    view = np.moveaxis(array, axes, range(len(axes)))
+    columns = [coordinates[..., place] for place in range(len(axes))]
+    return view, checked_index(view, columns + [0] * (view.ndim - len(axes)))[: len(axes)]
+
+
+@computes("tensor.gather")
+def gather(code: Code, op: Operation) -> Kernel:
+    heap, axes, rank = code.heap, op.attr("gather_dims"), len(op.result.type.shape)
+
+    def kernel(source: Array, coordinates: Array) -> Array:
+        view, index = _at_coordinates(source, axes, coordinates)
+        found, outer = np.array(view[index]), coordinates.ndim - 1
+        # Unless the result drops them, the gathered axes stay with extent 1.
+        units = [outer + axis for axis in axes] if found.ndim < rank else []
+        return heap.adopt(np.expand_dims(found, units))
+
+    return kernel
+
+
+@computes("tensor.scatter")
+def scatter(code: Code, op: Operation) -> Kernel:
+    prepare, heap, axes = destination(code), code.heap, op.attr("scatter_dims")
+
+    def kernel(source: Array, tensor: Array, coordinates: Array) -> Array:
+        target = prepare(tensor)
+        view, index = _at_coordinates(target, axes, coordinates)
+        view[index] = reshaped(source, coordinates.shape[:-1] + view.shape[len(axes) :])
+        heap.moved(source.nbytes)
+        return target
+
+    return kernel
 
 
 @computes("tensor.cast")

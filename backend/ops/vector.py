@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -173,20 +174,32 @@ def shuffle(code: Code, op: Operation) -> Kernel:
     return kernel
 
 
+@computes("vector.interleave")
+def interleave(code: Code, op: Operation) -> Kernel:
+    shape = _shape(op.result)
+    return lambda even, odd: np.stack([even, odd], -1).reshape(shape)
+
+
+@computes("vector.deinterleave", many=True)
+def deinterleave(code: Code, op: Operation) -> Kernel:
+    return lambda vector: [vector[..., 0::2], vector[..., 1::2]]
+
+
 def _kind(op: Operation) -> str:
     stated = op.attr("kind")
-    return vector_kind(stated.body if stated else "add", op.result.type.element)
+    return vector_kind(stated.body if stated else "add", op.results[0].type.element)
 
 
-def _reducer(op: Operation) -> Callable[[Array, Sequence[int], Array | None], Array]:
-    """Gives what is left of an array after combining, in order, along some axes."""
+def _reducer(op: Operation) -> Callable[..., Array]:
+    """Gives what is left after combining, in order, any initial value and some axes of an array."""
     kind, element = _kind(op), op.result.type.element
     combine, neutral = combiner(kind, element), identity(kind, element)
 
-    def reduce(array: Array, axes: Sequence[int], mask: Array | None) -> Array:
+    def reduce(array: Array, axes: Sequence[int], mask: Array | None, *initial: Any) -> Array:
         terms = array if mask is None else np.where(mask, array, neutral)
         terms = np.moveaxis(terms, list(axes), list(range(len(axes))))
-        return np.asarray(functools.reduce(combine, terms.reshape(-1, *terms.shape[len(axes) :])))
+        rows = terms.reshape(-1, *terms.shape[len(axes) :])
+        return np.asarray(functools.reduce(combine, rows, *initial))
 
     return reduce
 
@@ -194,17 +207,26 @@ def _reducer(op: Operation) -> Callable[[Array, Sequence[int], Array | None], Ar
 @translates("vector.reduction", "vector.multi_reduction")
 def reduction(code: Code, op: Operation) -> Step:
     axes = op.attr("reduction_dims", range(len(op.operands[0].type.shape)))
-    reduce, combine, finish = (
-        _reducer(op),
-        combiner(_kind(op), op.result.type.element),
-        _as_result(op),
-    )
+    reduce, finish = _reducer(op), _as_result(op)
 
     def kernel(mask: Array | None, vector: Array, *initial: Any) -> Any:
-        total = reduce(vector, axes, mask)
-        return finish(combine(initial[0], total) if initial else total)
+        return finish(reduce(vector, axes, mask, *initial))
 
     return masked(code, op, kernel)
+
+
+@computes("vector.scan", many=True)
+def scan(code: Code, op: Operation) -> Kernel:
+    """An inclusive scan ignores its initial value, and an exclusive one its last element."""
+    combine = combiner(_kind(op), op.results[0].type.element)
+    axis, inclusive = op.attr("reduction_dim"), op.attr("inclusive")
+
+    def kernel(vector: Array, initial: Any) -> list[Array]:
+        rows = list(np.moveaxis(vector, axis, 0))
+        totals = list(accumulate(rows if inclusive else [initial, *rows[:-1]], combine))
+        return [np.stack(totals, axis), np.asarray(totals[-1])]
+
+    return kernel
 
 
 def _multiplier(op: Operation) -> Kernel:

@@ -41,7 +41,8 @@ def entries(module: Module) -> list[Iterator[Trace]]:
         elif op.name in func.FUNCTIONS:
             functions[func.function_name(op)] = op
             if func.is_public(op):
-                found.append(_traces([*initializers, op], functions))
+                # What one call leaves in a global, the next may overwrite.
+                found.append(_traces([*initializers, op, op] if initializers else [op], functions))
                 initializers = []
     return found
 

@@ -5,7 +5,15 @@ from collections import defaultdict
 from lastuse.frontend.facts.provider import Request, provides
 from lastuse.ir.core import Value
 from lastuse.ir.dialects import stream
-from lastuse.ir.dialects.claims import STORED_KINDS, VIEWS, claimed_operands, resource_ties
+from lastuse.ir.dialects.claims import (
+    COPIES,
+    INSERTIONS,
+    STORED_KINDS,
+    VIEWS,
+    claimed_operands,
+    inserted_operands,
+    resource_ties,
+)
 from lastuse.ir.dialects.effects import Effect, effects_of
 from lastuse.ir.types import Type
 
@@ -27,6 +35,16 @@ def _claims(request: Request) -> None:
             if op.name in stream.REGIONS:
                 pairs = zip(op.body.arguments, op.operands, strict=False)
                 views += [(inner.id, outer.id) for inner, outer in pairs]
+
+
+@provides("storage_copy", "inserted_value")
+def _placements(request: Request) -> None:
+    rows = request.rows
+    for op in request.program.ops:
+        if op.name in COPIES:
+            rows["storage_copy"].append((op.result.id, op.operands[0].id))
+        elif op.name in INSERTIONS:
+            rows["inserted_value"] += [(value.id,) for value in inserted_operands(op)]
 
 
 @provides("fresh_resource")
@@ -61,4 +79,4 @@ def _tie_rivals(request: Request) -> None:
                 del rivals[:-1]
 
 
-PROVIDERS = [_claims, _tie_rivals, _fresh_resources, _reused_resources]
+PROVIDERS = [_claims, _placements, _tie_rivals, _fresh_resources, _reused_resources]

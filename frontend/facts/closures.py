@@ -23,10 +23,14 @@ _CHEAP = frozenset(
         "tensor.empty",
         "tensor.extract",
         "tensor.extract_slice",
+        "tensor.generate",
         "tensor.pad",
+        "tensor.splat",
     }
 )
 _WIDENINGS = frozenset({"arith.extf", "arith.extsi", "arith.extui"})
+_SCALAR_CODE = ("arith.", "index.", "math.", "scf.if")
+_SCALAR_KINDS = ("index", "integer", "float")
 _UNKNOWN_SIZE = float("inf")
 
 
@@ -133,7 +137,7 @@ def _constant_bytes(op: Operation) -> float | None:
         return None
     constant = op.attr("value")
     if not isinstance(constant, Elements):
-        return 0 if op.result.type.kind in ("index", "integer", "float") else None
+        return 0 if op.result.type.kind in _SCALAR_KINDS else None
     size = 0 if constant.is_splat else constant.type.byte_size
     return _UNKNOWN_SIZE if size is None else size
 
@@ -150,20 +154,21 @@ def _constants(request: Request) -> None:
 
 
 def _is_cheap(op: Operation) -> bool:
-    if op.regions:
-        return (op.name in _CHEAP or _only_widens(op)) and has_plain_body(op)
-    is_scalar_arithmetic = op.name.startswith("arith.") and all(
-        value.type.kind in ("index", "integer", "float") for value in (*op.operands, *op.results)
+    is_scalar = op.name.startswith(_SCALAR_CODE) and all(
+        value.type.kind in _SCALAR_KINDS for value in (*op.operands, *op.results)
     )
-    return (op.name in _CHEAP or is_scalar_arithmetic or op.name in CONSTANTS) and is_pure(op)
+    if not (is_scalar or op.name in _CHEAP or op.name in CONSTANTS or _fills_or_widens(op)):
+        return False
+    return has_plain_body(op) if op.regions else is_pure(op)
 
 
-def _only_widens(op: Operation) -> bool:
-    """Cloning such an op lets the narrow tensor cross the border."""
+def _fills_or_widens(op: Operation) -> bool:
+    """Cloning such an op lets no tensor, or only the narrow one, cross the border."""
     if op.name != "linalg.generic" or "reduction" in (op.attr_text("iterator_types") or ""):
         return False
     names = [inner.name for inner in op.body]
-    return len(names) == 2 and names[0] in _WIDENINGS
+    reads_tensors = op.segments()[0] or any(element.uses for element in op.body.arguments)
+    return not reads_tensors or (len(names) == 2 and names[0] in _WIDENINGS)
 
 
 @provides("cheap_producer", "producer_input", "fuses_destination")

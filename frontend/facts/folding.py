@@ -21,13 +21,14 @@ _EVALUATED = (
     "tensor.splat",
     "vector.broadcast",
 )
+_MAY_GIVE_CONSTANTS = (*_EVALUATED, *DIMS, *SELECTORS, "tensor.cast")
 
 
 def _may_be_constant(value: Value) -> bool:
     """Spares the rules the many values that are plainly not constants."""
-    return value.producer is not None or (
-        value.index > 0 and value.block.parent_op.name == "scf.for"
-    )
+    if value.producer is not None:
+        return value.producer.name.startswith(_MAY_GIVE_CONSTANTS)
+    return value.index > 0 and value.block.parent_op.name == "scf.for"
 
 
 def _is_evaluable(op: Operation, *, on_device: bool) -> bool:
@@ -51,12 +52,12 @@ def _evaluable(request: Request) -> None:
         if not op.operands:
             rows["literal_value"] += [(value.id,) for value in op.results if literal(value)]
             continue
+        inputs = fold_inputs(op)
+        if not all(map(_may_be_constant, inputs)):
+            continue
         # Attributes of a region op, such as an affinity, would be lost with it.
         selects = op.name in SELECTORS and not op.attributes
-        if not selects and not _is_evaluable(op, on_device=op.parent_op in on_device):
-            continue
-        inputs = fold_inputs(op)
-        if all(map(_may_be_constant, inputs)):
+        if selects or _is_evaluable(op, on_device=op.parent_op in on_device):
             rows["fold_arity"].append((op.id, len(inputs)))
             rows["fold_input"] += [(op.id, at, value.id) for at, value in enumerate(inputs)]
             rows["fold_output"] += [(op.id, value.id) for value in op.results]

@@ -61,6 +61,8 @@ class _ValueNumbers:
         self._numbers = list(range(len(program.values)))
         self._scopes: dict[Block, int] = {}
         self._latest: dict[Hashable, Operation] = {}
+        #: The only op with a head, or None once there is a second.
+        self._alone: dict[Hashable, Operation | None] = {}
         for block in program.blocks:
             outer = block.parent_op
             # Ops inherit an affinity, so one that is set on the way in parts them too.
@@ -71,12 +73,26 @@ class _ValueNumbers:
     def add(self, op: Operation) -> Operation | None:
         """Number the results of `op`, and return the latest op before it that is equal."""
         scope = -1 - op.block.id if op.name == "linalg.index" else self._scopes[op.block]
-        key = (scope, self._key(op, {}), self._body_key(op) if op.regions else ())
-        previous, self._latest[key] = self._latest.get(key), op
+        head = (scope, self._key(op, {}))
+        # Most ops are like no other, so effects and bodies are looked at only when heads agree.
+        first = self._alone.setdefault(head, op)
+        if first is op:
+            return None
+        if first is not None:
+            self._alone[head] = None
+            self._enter(head, first)
+        previous = self._enter(head, op)
         # Whether a resource changed between two reads is for the rules to say.
         if previous is not None and op.name not in _RESOURCE_READERS:
             for value, twin in zip(op.results, previous.results, strict=True):
                 self._numbers[value.id] = self._numbers[twin.id]
+        return previous
+
+    def _enter(self, head: Hashable, op: Operation) -> Operation | None:
+        if not _is_numbered(op):
+            return None
+        key = (head, self._body_key(op) if op.regions else ())
+        previous, self._latest[key] = self._latest.get(key), op
         return previous
 
     def _key(self, op: Operation, local: dict[int, int]) -> Hashable:
@@ -107,7 +123,7 @@ def _equal_ops(request: Request) -> None:
     numbers, rows = _ValueNumbers(request.program), request.rows
     repeated: dict[Operation, None] = {}
     for op in request.program.ops:
-        if op.results and op.parent and _is_numbered(op) and (previous := numbers.add(op)):
+        if op.results and op.parent and (previous := numbers.add(op)):
             rows["next_equal_op"].append((previous.id, op.id))
             repeated[previous] = repeated[op] = None
     for op in repeated:

@@ -74,9 +74,9 @@ def vector_axes(op: Operation) -> list[int | None]:
     return [axis if axis >= 0 else None for axis in range(rank - len(vector.type.shape), rank)]
 
 
-def may_pad(op: Operation) -> bool:
-    """Whether `op` is a transfer that may give its padding for lanes outside the source."""
-    if op.name != TRANSFER_READ:
+def may_overhang(op: Operation) -> bool:
+    """Whether `op` is a transfer that may have lanes out of bounds, which it pads or drops."""
+    if not op.name.startswith("vector.transfer_"):
         return False
     return not all(op.attr("in_bounds", (False,))) and TRAP_TESTS[op.name](op)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from lastuse.ir.core import Operation
+from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import flow, stream
 from lastuse.ir.dialects.effects import is_modelled
 
@@ -36,12 +36,24 @@ SCRATCH = frozenset(
         "tensor.empty",
     }
 )
-
-_READERS = frozenset(
+#: The result is a copy of all or part of operand 0.
+COPIES = frozenset(
+    {"flow.tensor.clone", "flow.tensor.slice", stream.CLONE, stream.SLICE, stream.TRANSFER}
+)
+#: The result holds the contents of other operands than its destination.
+INSERTIONS = frozenset(
     {
-        "flow.tensor.clone",
+        "flow.tensor.update",
+        "tensor.concat",
+        "tensor.insert_slice",
+        "tensor.parallel_insert_slice",
+        stream.UPDATE,
+    }
+)
+
+_READERS = COPIES | frozenset(
+    {
         "flow.tensor.load",
-        "flow.tensor.slice",
         "stream.async.load",
         "stream.resource.size",
         "tensor.concat",
@@ -53,9 +65,6 @@ _READERS = frozenset(
         "vector.gather",
         "vector.transfer_read",
         flow.LOAD,
-        stream.CLONE,
-        stream.SLICE,
-        stream.TRANSFER,
     }
 )
 #: The index of the one operand that each overwrites.
@@ -99,6 +108,13 @@ def claimed_operands(op: Operation) -> Container[int]:
         return set(stream.ties(op).values())
     is_elementwise = name.startswith(("arith.", "math.")) and name != "arith.select"
     return () if is_elementwise and is_modelled(op) else range(count)
+
+
+def inserted_operands(op: Operation) -> list[Value]:
+    """What an op of `INSERTIONS` puts into its result."""
+    claimed = claimed_operands(op)
+    others = (value for at, value in enumerate(op.operands) if at not in claimed)
+    return [value for value in others if value.type.kind in STORED_KINDS]
 
 
 def resource_ties(op: Operation) -> dict[int, int]:

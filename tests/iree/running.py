@@ -27,7 +27,7 @@ class Run(NamedTuple):
 
 def compile_stream(text, passes=None, flags=glue.DEFAULT_TARGET):
     """Compile a module whose writes are in place. By default `passes` has no elision of IREE's."""
-    passes = glue.remaining_passes() if passes is None else passes
+    passes = glue.stock_passes() if passes is None else passes
     with tempfile.TemporaryDirectory() as folder:
         given, scheduled, output = (Path(folder, n) for n in ("in.mlir", "cmd.mlir", "out.vmfb"))
         given.write_text(text)

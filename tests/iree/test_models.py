@@ -88,7 +88,7 @@ def test_the_listed_passes_are_those_of_the_installed_iree(tmp_path, flags):
         glue.in_functions("iree-stream-materialize-copy-on-write", "canonicalize"),
         "iree-stream-elide-async-copies",
     ]
-    glue.run_passes(stream, ours, replaced + glue.remaining_passes(flags, True), flags)
+    glue.run_passes(stream, ours, replaced + glue.stock_passes(flags, True), flags)
     glue.run_tool("iree-compile", HEAT / "tensor.mlir", *flags, "--compile-to=stream", "-o", theirs)
     assert glue.count_copies(ours) > 0
     assert iree_opt(ours.read_text()) == iree_opt(theirs.read_text())

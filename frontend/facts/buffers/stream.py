@@ -74,8 +74,8 @@ def _copy(sink: Sink, op: Operation) -> None:
 
 
 def _slice(sink: Sink, op: Operation) -> None:
-    source, size, offset, end, _ = op.operands
-    if constant_integer(offset) == 0 and _equal(end, size):
+    source, size, offset, end, length = op.operands
+    if _equal(length, size) or (constant_integer(offset) == 0 and _equal(end, size)):
         _copy(sink, op)
     else:
         _access(sink, op)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from lastuse.frontend.facts.loops.nest import Nests
+from lastuse.frontend.facts.loops.nest import PLAIN_KINDS, Nests
 from lastuse.frontend.facts.provider import Request
 from lastuse.ir.core import Block, Operation, Value
 from lastuse.ir.dialects import control, func
@@ -31,7 +31,6 @@ _VIEWS = frozenset(
 _ALLOCATIONS = frozenset({"bufferization.clone", "memref.alloc", "memref.alloca"})
 _STORES = frozenset({"affine.store", "memref.store"})
 _PASSING_ON = control.CHOICES | control.SEQUENTIAL_LOOPS
-_PLAIN_KINDS = frozenset({"complex", "float", "index", "integer", "tensor", "vector"})
 
 
 def state(request: Request, nests: Nests) -> None:
@@ -125,12 +124,13 @@ class _Memrefs:
 
     def _global(self, op: Operation) -> None:
         is_variable = op.name == "util.global.load"
-        if is_variable and op.result.type.kind not in _PLAIN_KINDS:
+        if is_variable and op.result.type.kind not in PLAIN_KINDS:
             return
         target = self.request.program.symbols.lookup(op, op.attr("global") or op.attr("name"))
         stand_in = self.stand_ins.setdefault(target, op.result)
         if stand_in is op.result:
-            self._source(stand_in, "global")
+            is_constant = target is not None and target.attr_text("constant") is not None
+            self._source(stand_in, "constant" if is_constant else "global")
             if is_variable and target is not None:
                 self.rows["variable_stand_in"].append((target.id, stand_in.id))
         elif not is_variable:
@@ -156,7 +156,7 @@ class _Memrefs:
 
 def _is_plain(op: Operation) -> bool:
     """Whether an unknown op is given only data, and so has no pointer to follow."""
-    has_pointer = any(value.type.kind not in _PLAIN_KINDS for value in op.operands)
+    has_pointer = any(value.type.kind not in PLAIN_KINDS for value in op.operands)
     return bool(op.operands) and not has_pointer and not op.regions
 
 

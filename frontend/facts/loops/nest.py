@@ -6,7 +6,7 @@ from lastuse.frontend.facts.provider import Facts, Request
 from lastuse.frontend.numbering import Numbering
 from lastuse.ir.core import Block, Operation, Region, Value
 from lastuse.ir.dialects.control import LOOPS, PARALLEL_LOOPS
-from lastuse.ir.dialects.effects import is_pure
+from lastuse.ir.dialects.effects import Effect, effects_of
 from lastuse.ir.dialects.loops import TripCounts
 from lastuse.ir.linear import Sums
 
@@ -18,12 +18,14 @@ RELATIONS = (
     "loop_may_not_end",
     "loop_need",
     "loop_op",
+    "loop_skippable",
     "loop_spine",
+    "loop_test",
     "loop_unordered_block",
 )
 
 _CONDITIONALS = frozenset({"affine.if", "scf.if", "scf.index_switch"})
-_HANDLES = ("resource", "binding", "function", "other")
+PLAIN_KINDS = frozenset({"complex", "float", "index", "integer", "tensor", "vector"})
 
 
 class Nests:
@@ -70,11 +72,18 @@ def state(request: Request, nests: Nests) -> None:
         owner = block.parent_op
         rows["loop_op"].append((op.id, block.id, positions[owner], nests.depth[block]))
         positions[owner] += 1
-        if any(value.type.kind in _HANDLES for value in (*op.operands, *op.results)):
+        if _uses_handle(op):
             rows["loop_handle_use"].append((op.id,))
+    _state_branches(rows, nests)
     _state_spines(rows, nests)
     _state_needs(rows, nests)
     _state_distant_captures(rows, nests)
+
+
+def _uses_handle(op: Operation) -> bool:
+    kinds = {value.type.kind for value in (*op.operands, *op.results)} - PLAIN_KINDS
+    # A variable that holds a memref is not followed.
+    return bool(kinds if op.name == "util.global.load" else kinds - {"memref"})
 
 
 def _is_unordered(block: Block) -> bool:
@@ -104,7 +113,27 @@ def _entry(block: Block, nests: Nests) -> str:
 
 def _is_repeatable(op: Operation) -> bool:
     """Whether a guard may run `op` once more, at no cost in memory."""
-    return is_pure(op) and all(result.type.kind != "tensor" for result in op.results)
+    is_harmless = not effects_of(op) & ~(Effect.CONSTANT | Effect.TRAPS | Effect.READS)
+    return is_harmless and all(result.type.kind != "tensor" for result in op.results)
+
+
+def _state_branches(rows: Facts, nests: Nests) -> None:
+    branches = [op for op in nests.ops if op.name in ("affine.if", "scf.if")]
+    is_affine = bool(branches) and any(op.name.startswith("affine.") for op in nests.ops)
+    for branch in branches:
+        tested = dict.fromkeys(filter(nests.holds, branch.operands))
+        rows["loop_test"] += [(branch.id, value.id) for value in tested]
+        inside = (op for region in branch.regions for block in region.blocks for op in block)
+        rows["loop_skippable"] += [(op.id,) for op in inside if _is_skippable(op, is_affine)]
+
+
+def _is_skippable(op: Operation, is_affine: bool) -> bool:
+    types = (result.type for result in op.results)
+    kinds = {(type.element if type.kind == "vector" else type).kind for type in types}
+    # The result of an `if` is no affine dimension or symbol. Neither is what a load gives.
+    if is_affine and not effects_of(op) & Effect.READS:
+        return kinds <= {"float", "integer"}
+    return kinds <= {"float", "index", "integer"}
 
 
 def _state_spines(rows: Facts, nests: Nests) -> None:
