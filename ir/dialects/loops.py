@@ -42,7 +42,9 @@ def ranges(loop: Operation) -> list[Range]:
         pairs = zip(*loop.segments()[:2], strict=True)
     elif loop.name == "scf.forall":
         starts_at = mixed(loop.attr("staticLowerBound"), loop.segments()[0])
-        pairs = zip(starts_at, mixed(loop.attr("staticUpperBound"), loop.segments()[1]), strict=True)
+        pairs = zip(
+            starts_at, mixed(loop.attr("staticUpperBound"), loop.segments()[1]), strict=True
+        )
     return [Range([Formula.of(start)], [Formula.of(end)]) for start, end in pairs]
 
 

@@ -34,8 +34,26 @@ def analysis():
 def test_ids_become_names_and_lines(analysis):
     table = analysis["operand"]
     assert list(table.columns) == OPERAND_COLUMNS
-    assert table.iloc[2, :8].tolist() == ["update", "tensor.insert", 2, "%c0", "%r", 3, "arith.constant", 2]
-    assert table.iloc[5, :8].tolist() == ["other", "tensor.insert", 1, "%t", "%s", 8, "func.func", 6]
+    assert table.iloc[2, :8].tolist() == [
+        "update",
+        "tensor.insert",
+        2,
+        "%c0",
+        "%r",
+        3,
+        "arith.constant",
+        2,
+    ]
+    assert table.iloc[5, :8].tolist() == [
+        "other",
+        "tensor.insert",
+        1,
+        "%t",
+        "%s",
+        8,
+        "func.func",
+        6,
+    ]
     assert analysis["block_parent"].iloc[1, :3].tolist() == ["update", "^bb0", "func.func"]
 
 
@@ -63,7 +81,9 @@ def test_dtypes_do_not_depend_on_rows(analysis):
 def test_filters(filters, values, analysis, cli, file):
     assert " ".join(analysis.table("operand", **filters).value) == values
     flags = [part for name, value in filters.items() for part in (f"--{name}", value)]
-    rows = json.loads(cli("analyze", file(TWO), "--relation", "operand", "--format", "json", *flags).out)
+    rows = json.loads(
+        cli("analyze", file(TWO), "--relation", "operand", "--format", "json", *flags).out
+    )
     assert " ".join(row["value"] for row in rows) == values
 
 
@@ -71,13 +91,25 @@ def test_filters(filters, values, analysis, cli, file):
 def test_every_format_holds_the_same_table(line, cli, file, tmp_path):
     expected = lastuse.analyze(file(TWO), relation="operand", line=line)
     for suffix in ("csv", "json", "parquet", "txt"):
-        cli("analyze", file(TWO), "--relation", "operand", "--line", line, "-o", tmp_path / f"t.{suffix}")
+        cli(
+            "analyze",
+            file(TWO),
+            "--relation",
+            "operand",
+            "--line",
+            line,
+            "-o",
+            tmp_path / f"t.{suffix}",
+        )
     records = expected.to_dict("records")
     assert json.loads((tmp_path / "t.json").read_text()) == records
     assert pd.read_parquet(tmp_path / "t.parquet").astype(expected.dtypes).equals(expected)
     assert pd.read_csv(tmp_path / "t.csv", keep_default_na=False).to_dict("records") == records
     shown = [line.split() for line in (tmp_path / "t.txt").read_text().splitlines()]
-    assert shown == [OPERAND_COLUMNS, *([str(cell) or "-" for cell in row.values()] for row in records)]
+    assert shown == [
+        OPERAND_COLUMNS,
+        *([str(cell) or "-" for cell in row.values()] for row in records),
+    ]
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", "\\09=1", " =1"])
@@ -88,7 +120,9 @@ def test_no_name_is_a_formula(name, cli, file):
 
 
 def test_no_name_steers_the_terminal(cli, file):
-    out = cli("analyze", file(UPDATE.replace("@update", '@"\\1B[2J\\0Aé"')), "--relation", "result").out
+    out = cli(
+        "analyze", file(UPDATE.replace("@update", '@"\\1B[2J\\0Aé"')), "--relation", "result"
+    ).out
     assert out.splitlines()[1].startswith("\\x1b[2J\\né ")
 
 
@@ -96,7 +130,9 @@ def test_the_list_counts_public_and_own_relations(cli, file):
     rules = file(RULES, "mine.dl")
     rows = json.loads(cli("analyze", SELECT, "--rules", rules, "--format", "json").out)
     analysis = lastuse.analyze(SELECT, rules=rules)
-    assert {row["relation"]: row["rows"] for row in rows} == {name: len(analysis[name]) for name in analysis}
+    assert {row["relation"]: row["rows"] for row in rows} == {
+        name: len(analysis[name]) for name in analysis
+    }
     assert {"last_user", "reads_constant"} <= set(analysis) and "operand" not in analysis
     assert "<td>`op` reads a constant</td>" in analysis._repr_html_()
     assert "reads_constant" in repr(analysis)
@@ -104,7 +140,9 @@ def test_the_list_counts_public_and_own_relations(cli, file):
 
 @pytest.mark.parametrize("engine", BOTH_ENGINES)
 def test_own_relations_are_tables(engine, file):
-    table = lastuse.analyze(TWO.encode(), relation="reads_constant", rules=[file(RULES, "r.dl")], engine=engine)
+    table = lastuse.analyze(
+        TWO.encode(), relation="reads_constant", rules=[file(RULES, "r.dl")], engine=engine
+    )
     assert table.op_line.tolist() == table.op_line_.tolist() == [3, 8]
 
 
@@ -127,7 +165,9 @@ def test_describe_needs_no_file(cli, analysis):
 
 
 def test_cases_of_a_split_file_have_their_own_lines_and_ids():
-    table = lastuse.analyze(f"{UPDATE}// -----\n{UPDATE}".encode(), relation="result", split_input_file=True)
+    table = lastuse.analyze(
+        f"{UPDATE}// -----\n{UPDATE}".encode(), relation="result", split_input_file=True
+    )
     assert table.op_line.tolist() == [2, 3, 8, 9]
     assert table.op_id.is_unique and table.value_id.is_unique
 
@@ -146,7 +186,9 @@ def test_derivation_has_names_and_lines(cli, file):
 
 @needs_souffle
 def test_plain_souffle_derives_the_same_rows_from_the_facts(cli, tmp_path):
-    command = shlex.split(cli("facts", SELECT, "-o", tmp_path / "new" / "my facts").out.splitlines()[1])
+    command = shlex.split(
+        cli("facts", SELECT, "-o", tmp_path / "new" / "my facts").out.splitlines()[1]
+    )
     command[command.index("-")] = str(tmp_path)
     subprocess.run(command, check=True, capture_output=True)
     analysis = lastuse.analyze(SELECT, engine="clingo")
@@ -156,7 +198,9 @@ def test_plain_souffle_derives_the_same_rows_from_the_facts(cli, tmp_path):
 
 def test_facts_are_written_whole_and_spare_other_files(cli, file, tmp_path):
     folder = tmp_path / "facts"
-    assert cli("facts", file(f"{UPDATE}// -----\nbad"), "--split-input-file", "-o", folder).status == 2
+    assert (
+        cli("facts", file(f"{UPDATE}// -----\nbad"), "--split-input-file", "-o", folder).status == 2
+    )
     assert not folder.exists()
     folder.mkdir()
     (folder / "mine.txt").write_text("mine")

@@ -103,7 +103,9 @@ def under_mlir_runner(text, calls):
         returned[name] = [value.type for value in next(ends).operands]
         lines.append(f"func.func @print_{name}() {{")
         lines += ["%zero = arith.constant 0 : index", "%one = arith.constant 1 : index"]
-        ins, outs = ([f"%{s}{i}" for i in range(len(t))] for s, t in (("a", given), ("r", returned[name])))
+        ins, outs = (
+            [f"%{s}{i}" for i in range(len(t))] for s, t in (("a", given), ("r", returned[name]))
+        )
         for argument in zip(ins, inputs, given, strict=True):
             lines += _constant(*argument)
         signature = " -> ".join(f"({', '.join(map(str, t))})" for t in (given, returned[name]))

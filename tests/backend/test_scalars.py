@@ -94,7 +94,9 @@ def float_groups(type, width):
         yield "narrow", Group(type, narrower, singles(x for x in values if not 0 < abs(x) < 1e-30))
     skipping = each("arith", "maxnumf minnumf", type)
     yield "skip_nan", Group(type, skipping, pairs(values, lambda a, b: a or b))
-    signed = casts("fptosi", type, ["i4", "i8", "i32", "i64"]) | casts("bitcast", type, [f"i{width}"])
+    signed = casts("fptosi", type, ["i4", "i8", "i32", "i64"]) | casts(
+        "bitcast", type, [f"i{width}"]
+    )
     yield "signed", Group(type, signed, singles([-7.9, -0.9, -0.0, 0.5, 1.5, 7.9]))
     unsigned = casts("fptoui", type, ["i8", "i13", "i32", "i64"])
     yield "unsigned", Group(type, unsigned, singles([-0.5, 0.9, 127.5, 200, 255]))
@@ -157,7 +159,10 @@ def function(name, group, singly=False):
 
 
 def inputs(group):
-    return [np.array(column).astype(dtype_of(parse_type(group.type))) for column in zip(*group.values, strict=True)]
+    return [
+        np.array(column).astype(dtype_of(parse_type(group.type)))
+        for column in zip(*group.values, strict=True)
+    ]
 
 
 @pytest.fixture(scope="module")

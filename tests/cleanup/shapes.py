@@ -30,7 +30,10 @@ def many_equals(n):
     """Also one value with very many uses."""
     lines = []
     for i in range(n // 2):
-        lines += [f"%e{i} = arith.muli %v0, %v0 : i32", f"%v{i + 1} = arith.addi %v{i}, %e{i} : i32"]
+        lines += [
+            f"%e{i} = arith.muli %v0, %v0 : i32",
+            f"%v{i + 1} = arith.addi %v{i}, %e{i} : i32",
+        ]
     return function(lines, f"%v{n // 2}")
 
 
@@ -57,7 +60,10 @@ def many_ifs(n):
 def many_blocks(n):
     lines = []
     for i in range(n // 3):
-        lines += [f"%e{i} = arith.muli %v0, %v0 : i32", f"%v{i + 1} = arith.addi %v{i}, %e{i} : i32"]
+        lines += [
+            f"%e{i} = arith.muli %v0, %v0 : i32",
+            f"%v{i + 1} = arith.addi %v{i}, %e{i} : i32",
+        ]
         lines += [f"cf.br ^b{i}", f"^b{i}:"]
     return function(lines, f"%v{n // 3}")
 
@@ -91,11 +97,15 @@ def slice_updates(n):
 
 
 def _load(name, binding):
-    return f"{name} = iree_tensor_ext.dispatch.tensor.load {binding}, {WHOLE} : {BINDING} -> {TENSOR}"
+    return (
+        f"{name} = iree_tensor_ext.dispatch.tensor.load {binding}, {WHOLE} : {BINDING} -> {TENSOR}"
+    )
 
 
 def _store(value, binding):
-    return f"iree_tensor_ext.dispatch.tensor.store {value}, {binding}, {WHOLE} : {TENSOR} -> {BINDING}"
+    return (
+        f"iree_tensor_ext.dispatch.tensor.store {value}, {binding}, {WHOLE} : {TENSOR} -> {BINDING}"
+    )
 
 
 def many_captures(n):

@@ -26,7 +26,9 @@ class Scope:
     may_write: bool = True
 
     def inner(self, **changes):
-        lists = {name: getattr(self, name).copy() for name in ("numbers", "affine", "indices", "buffers")}
+        lists = {
+            name: getattr(self, name).copy() for name in ("numbers", "affine", "indices", "buffers")
+        }
         return replace(self, depth=self.depth + 1, **lists, **changes)
 
 
@@ -155,7 +157,9 @@ class _Writer:
 
     def call(self, scope):
         name = self.rng.choice(["peek", "square", *["poke", "tick"] * scope.may_write])
-        operand, type = (self.plain_buffer(scope), BUFFER) if name[0] == "p" else (self.number(scope), "i32")
+        operand, type = (
+            (self.plain_buffer(scope), BUFFER) if name[0] == "p" else (self.number(scope), "i32")
+        )
         self.observe(scope, self.define(f"func.call @{name}({operand}) : ({type}) -> i32"))
 
     def view(self, scope):
@@ -204,7 +208,9 @@ class _Writer:
             self.observe(scope, self.define(f"tensor.extract {old}[%c1] : {part}"))
             if kind == 2:
                 blank = self.define(f"tensor.empty() : {part}")
-                old = self.define(f"linalg.fill ins({self.number(scope)} : i32) outs({blank} : {part}) -> {part}")
+                old = self.define(
+                    f"linalg.fill ins({self.number(scope)} : i32) outs({blank} : {part}) -> {part}"
+                )
             new = self.define(f"tensor.insert {scope.total} into {old}[%c{kind - 2}] : {part}")
             text = f"tensor.insert_slice {new} into {where} : {part} into {TENSOR}"
         scope.tensor = self.define(text)
@@ -236,7 +242,9 @@ class _Writer:
 
     def finish(self, inner, dialect, types, end="}"):
         self.body(inner)
-        self.emit(f"{dialect}.yield {', '.join(filter(None, [inner.total, inner.tensor]))} : {types}")
+        self.emit(
+            f"{dialect}.yield {', '.join(filter(None, [inner.total, inner.tensor]))} : {types}"
+        )
         self.emit(end)
 
     def affine_for(self, scope):
@@ -247,7 +255,11 @@ class _Writer:
         lower = f"affine_map<(d0) -> (d0)>({start})"
         upper = f"min affine_map<(d0) -> (d0, {self.rng.choice([2, 3, 3])})>({end})"
         types, starts = self.carried(scope, inner)
-        self.open(scope, inner, f"affine.for {variable} = {lower} to {upper} iter_args({starts}) -> ({types})")
+        self.open(
+            scope,
+            inner,
+            f"affine.for {variable} = {lower} to {upper} iter_args({starts}) -> ({types})",
+        )
         self.finish(inner, "affine", types)
 
     def scf_for(self, scope):
@@ -255,7 +267,11 @@ class _Writer:
         inner, variable, step = scope.inner(positive=positive), self.fresh(), self.rng.choice("112")
         inner.indices.append(variable)
         types, starts = self.carried(scope, inner)
-        self.open(scope, inner, f"scf.for {variable} = {start} to {end} step %c{step} iter_args({starts}) -> ({types})")
+        self.open(
+            scope,
+            inner,
+            f"scf.for {variable} = {start} to {end} step %c{step} iter_args({starts}) -> ({types})",
+        )
         self.finish(inner, "scf", types)
 
     def scf_while(self, scope):
@@ -263,7 +279,11 @@ class _Writer:
         test, inner = scope.inner(tensor=None), scope.inner(positive=positive, tensor=None)
         counter, variable, inner.total = self.fresh(), self.fresh(), self.fresh()
         types, starts = self.carried(scope, test)
-        self.open(scope, test, f"scf.while ({starts}, {counter} = {start}) : ({types}, index) -> ({types}, index)")
+        self.open(
+            scope,
+            test,
+            f"scf.while ({starts}, {counter} = {start}) : ({types}, index) -> ({types}, index)",
+        )
         self.lines[-1] = self.lines[-1].replace(" = ", f", {self.fresh()} = ", 1)
         if self.chance(0.5):
             self.rng.choice(self.simple)(test)
@@ -278,7 +298,9 @@ class _Writer:
     def parallel(self, scope):
         """A sum whose iterations write nothing, so that their order does not matter."""
         is_affine = self.chance(0.5)
-        start, end, positive = self.bounds(scope, list(scope.affine.values()) if is_affine else scope.indices)
+        start, end, positive = self.bounds(
+            scope, list(scope.affine.values()) if is_affine else scope.indices
+        )
         inner = scope.inner(positive=positive, may_write=False, tensor=None, total="%k0")
         variable, result, left, right = (self.fresh() for _ in range(4))
         inner.indices.append(variable)
@@ -291,14 +313,18 @@ class _Writer:
             self.emit(f"{result} = scf.parallel {head} step (%c1) init (%k1) -> i32 {{")
             self.body(inner)
             self.emit(f"scf.reduce({inner.total} : i32) {{\n  ^bb0({left}: i32, {right}: i32):")
-            self.emit(f"scf.reduce.return {self.define(f'arith.addi {left}, {right} : i32')} : i32\n  }}\n  }}")
+            self.emit(
+                f"scf.reduce.return {self.define(f'arith.addi {left}, {right} : i32')} : i32\n  }}\n  }}"
+            )
         self.observe(scope, result)
 
     def branch(self, scope):
         is_affine, is_negated = self.chance(0.5), self.chance(0.3)
         index = self.rng.choice([*SIZES, *(scope.affine.values() if is_affine else scope.indices)])
         if is_affine:
-            head = f"affine.if affine_set<(d0) : ({'-d0' if is_negated else 'd0 - 1'} >= 0)>({index})"
+            head = (
+                f"affine.if affine_set<(d0) : ({'-d0' if is_negated else 'd0 - 1'} >= 0)>({index})"
+            )
         else:
             predicate = "sle" if is_negated else "sgt"
             head = "scf.if " + self.define(f"arith.cmpi {predicate}, {index}, %c0 : index")

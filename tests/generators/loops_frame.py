@@ -43,7 +43,10 @@ func.func private @numbered(%first: i32) -> {BUFFER} {{
 """
 _TAIL = "memref<6xi32, strided<[1], offset: 2>>"
 _LOCALS = {
-    "%own": (BUFFER, f"memref.alloca() : {BUFFER}\n  linalg.fill ins(%x : i32) outs(%own : {BUFFER})"),
+    "%own": (
+        BUFFER,
+        f"memref.alloca() : {BUFFER}\n  linalg.fill ins(%x : i32) outs(%own : {BUFFER})",
+    ),
     "%made": (BUFFER, f"func.call @numbered(%x) : (i32) -> {BUFFER}"),
     "%global": (BUFFER, f"memref.get_global @shared : {BUFFER}"),
     "%tail": (_TAIL, f"memref.subview %a[2] [6] [1] : {BUFFER} to {_TAIL}"),

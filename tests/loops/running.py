@@ -8,7 +8,9 @@ from tests.support import optimized, parse, printed
 
 
 def results(module, entry="main", inputs=()):
-    outcome = run_module(module, entry, inputs, overwrite_resources=False, limits=Limits(steps=10**6))
+    outcome = run_module(
+        module, entry, inputs, overwrite_resources=False, limits=Limits(steps=10**6)
+    )
     return [array.tolist() for array in outcome.results]
 
 

@@ -57,7 +57,9 @@ HAZARDS = {
     ),
     "work_writes_a_private_buffer_that_a_loop_reads": (
         main(
-            f"{START}\n%p = splat %i3" + _once("%y = read %p", "%y") + "\n%b = fill %p, %i5\n%z = read %b",
+            f"{START}\n%p = splat %i3"
+            + _once("%y = read %p", "%y")
+            + "\n%b = fill %p, %i5\n%z = read %b",
             "%out, %z",
         ),
         [3, 5],

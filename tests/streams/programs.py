@@ -50,7 +50,9 @@ def main(body, results, before="", arguments=""):
     """A module whose @main has this body, and returns the i32 `results`."""
     types = ", ".join(["i32"] * results.count("%"))
     ending = f"util.return {results} : {types}" if results else "util.return"
-    return expand(f"{before}\nutil.func public @main({arguments}) -> ({types}) {{\n{body}\n{ending}\n}}")
+    return expand(
+        f"{before}\nutil.func public @main({arguments}) -> ({types}) {{\n{body}\n{ending}\n}}"
+    )
 
 
 def formed(source, **options):

@@ -4,7 +4,6 @@ import random
 
 import pytest
 
-from lastuse.analysis.engines import load_rules
 from lastuse.ir.errors import LastuseError
 from tests.generators.stream import FEATURES, program
 from tests.streams.hazards import HAZARDS

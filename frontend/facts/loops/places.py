@@ -129,10 +129,14 @@ def _box(access: Access, window: _Window, sums: Sums) -> list[_Interval]:
     ):
         starts[axis] = starts[axis].plus(sums.of_formula(start), stride)
         spans[axis] = math.inf if span is None else span * stride
-    return [_Interval(s.terms, s.constant, s.constant + n) for s, n in zip(starts, spans, strict=True)]
+    return [
+        _Interval(s.terms, s.constant, s.constant + n) for s, n in zip(starts, spans, strict=True)
+    ]
 
 
-def _sightings(op: Operation, box: list[_Interval], base: Type, nests: Nests) -> Iterator[_Sighting]:
+def _sightings(
+    op: Operation, box: list[_Interval], base: Type, nests: Nests
+) -> Iterator[_Sighting]:
     """Lens 0 sees all indices as they are. Lens k sees index k - 1, over a whole run of the loop."""
     if not _has_distinct_addresses(base):
         yield _Sighting(op, 0, [])
