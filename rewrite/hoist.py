@@ -50,9 +50,15 @@ def _apply(module: Module, solution: Solution) -> None:
         name = value.name or "a value"
         raise module.error(op, f"these rules move {op.name} above {name}, which its region uses")
     landing: dict[Operation, list[Operation]] = defaultdict(list)
-    tested = dict(solution.rows("hoist_tested"))
-    for op, loop in (*solution.rows("hoist_move"), *tested.items()):
+    for op, loop in solution.rows("hoist_move"):
         landing[loop].append(op)
+    groups: dict[tuple[Block, Operation], list[Operation]] = defaultdict(list)
+    for op, loop in solution.rows("hoist_tested"):
+        groups[op.block, loop].append(op)
+    # A group lands in the turn of its last op, when all that it uses has landed.
+    tested = {ops[-1]: ops for ops in groups.values()}
+    for (_, loop), ops in groups.items():
+        landing[loop].append(ops[-1])
     own_blanks: dict[Operation, list[Operation]] = defaultdict(list)
     for user, blank in solution.rows("hoist_new_blank"):
         own_blanks[user].append(blank)
@@ -63,7 +69,10 @@ def _apply(module: Module, solution: Solution) -> None:
         if loop in guarded:
             guard_loop(loop)
         for op in sorted(landing[loop], key=finish.__getitem__):
-            (move_with_test if op in tested else Operation.move_before)(op, loop)
+            if op in tested:
+                move_with_test(tested[op], loop)
+            else:
+                op.move_before(loop)
             for blank in own_blanks.get(op, ()):
                 made = Builder.before(op).insert(clone(blank)).result
                 op.set_operands(made if each is blank.result else each for each in op.operands)

@@ -23,7 +23,9 @@ def guard_loop(loop: Operation) -> None:
         guard = before.create("scf.if", [condition], types)
     else:
         guard = before.create("scf.if", [_bounds_test(loop, before)], types)
-    _take_results(guard, loop)
+    for inner, outer in zip(loop.results, guard.results, strict=True):
+        outer.name = inner.name
+        inner.replace_uses(outer)
     terminator = guard.name.replace(".if", ".yield")
     then = Builder.at_end(guard.add_region().add_block())
     loop.move_before(then.create(terminator, loop.results))
@@ -32,20 +34,27 @@ def guard_loop(loop: Operation) -> None:
         Builder.at_end(otherwise.add_block()).create(terminator, skipped)
 
 
-def move_with_test(op: Operation, loop: Operation) -> None:
-    """Move `op` from its `if` to a new one before `loop`. Where it does not run, it gives zeros."""
-    branch, types = op.block.parent_op, [result.type for result in op.results]
+def move_with_test(ops: list[Operation], loop: Operation) -> None:
+    """Move `ops` from one block of an `if` to a new `if` before `loop`, which else gives zeros."""
+    branch = ops[0].block.parent_op
+    is_first = ops[0].block is branch.body
+    moved = {inner for op in ops for inner in op.walk()}
+    results = (result for op in ops for result in op.results)
+    needed = [result for result in results if any(user not in moved for user, _ in result.uses)]
+    types = [result.type for result in needed]
     copy = Builder.before(loop, branch).create(branch.name, branch.operands, types)
     copy.properties, copy.attributes = branch.properties, branch.attributes
-    _take_results(copy, op)
-    is_first = op.block is branch.body
-    for runs_op in (is_first, not is_first):
+    for inner, outer in zip(needed, copy.results, strict=True):
+        outer.name = inner.name
+        for user, index in [use for use in inner.uses if use[0] not in moved]:
+            user.set_operand(index, outer)
+    for runs_ops in (is_first, not is_first):
         region = copy.add_region()
-        if runs_op or types or not is_first:
+        if runs_ops or types or not is_first:
             inside = Builder.at_end(region.add_block())
-            given = op.results if runs_op else [zero(inside, type) for type in types]
+            given = needed if runs_ops else [zero(inside, type) for type in types]
             end = inside.create(branch.body.terminator.name, given)
-            if runs_op:
+            for op in ops if runs_ops else ():
                 op.move_before(end)
 
 
@@ -54,12 +63,6 @@ def zero(builder: Builder, type: Type) -> Value:
     literal = "0.0" if type.element.kind == "float" else "0"
     text = f"dense<{literal}>" if type.kind == "vector" else literal
     return builder.create("arith.constant", (), [type], {"value": f"{text} : {type}"}).result
-
-
-def _take_results(guard: Operation, guarded: Operation) -> None:
-    for inner, outer in zip(guarded.results, guard.results, strict=True):
-        outer.name = inner.name
-        inner.replace_uses(outer)
 
 
 def _bounds_test(loop: Operation, builder: Builder) -> Value:

@@ -47,12 +47,19 @@ class _Memrefs:
         self.request = request
         self.rows = request.rows
         self.explained: set[Value] = set()
+        #: The values that an unknown terminator may set, and the ops whose regions it may leave.
+        self.unclear: set[Value | Operation] = set()
         #: For each global, the first value that gives it.
         self.stand_ins: dict[Operation | None, Value] = {}
 
     def state(self) -> None:
         program = self.request.program
         foreign: set[Block] = set()
+        for op in program.ops:
+            if op.successors and not is_modelled(op):
+                self.unclear.update(value for block in op.successors for value in block.arguments)
+            elif not is_modelled(op) and op.next is None and op.parent is not None:
+                self.unclear.update((op.block.parent_op, *op.block.parent_op.results))
         for op in program.ops:
             is_foreign = op.parent in foreign or not is_modelled(op)
             if is_foreign:
@@ -91,6 +98,8 @@ class _Memrefs:
             self._merge(op, [transfer for _, transfer in control.branch_transfers(op)])
         elif op.name in control.SEQUENTIAL_LOOPS:
             self._merge(op, control.entry_transfers(op))
+        elif op.name in func.RETURNS and owner in self.unclear:
+            self._leak(op, op.operands)
         elif op.name in func.RETURNS and owner.name in func.FUNCTIONS:
             for index, value in enumerate(op.operands):
                 if value.type.kind == "memref":
@@ -118,7 +127,7 @@ class _Memrefs:
         for parameter in _memrefs(callee.body.arguments):
             given = op.operands[parameter.index]
             self.rows["memref_passed"].append((op.id, given.id, parameter.id))
-        for value in _memrefs(op.results):
+        for value in _memrefs(op.results if callee not in self.unclear else ()):
             self._source(value, "call_result")
             self.rows["memref_call_result"].append((value.id, callee.id, value.index))
 
@@ -139,7 +148,9 @@ class _Memrefs:
     def _merge(self, op: Operation, transfers: list[control.Transfer]) -> None:
         for start, targets in transfers:
             for target, source in zip(targets, op.operands[start:], strict=False):
-                if target.type.kind == "memref":
+                if target in self.unclear:
+                    self._leak(op, [source])
+                elif target.type.kind == "memref":
                     self._link("memref_merge", target, source)
 
     def _link(self, relation: str, target: Value, source: Value) -> None:

@@ -9,6 +9,7 @@ from lastuse.ir.dialects.control import LOOPS, PARALLEL_LOOPS
 from lastuse.ir.dialects.effects import Effect, effects_of
 from lastuse.ir.dialects.loops import TripCounts
 from lastuse.ir.linear import Sums
+from lastuse.ir.types import INDEX, Type
 
 RELATIONS = (
     "loop_argument_use",
@@ -128,12 +129,17 @@ def _state_branches(rows: Facts, nests: Nests) -> None:
 
 
 def _is_skippable(op: Operation, is_affine: bool) -> bool:
-    types = (result.type for result in op.results)
-    kinds = {(type.element if type.kind == "vector" else type).kind for type in types}
+    types = [result.type for result in op.results]
     # The result of an `if` is no affine dimension or symbol. Neither is what a load gives.
-    if is_affine and not effects_of(op) & Effect.READS:
-        return kinds <= {"float", "integer"}
-    return kinds <= {"float", "index", "integer"}
+    if is_affine and INDEX in types and not effects_of(op) & Effect.READS:
+        return False
+    return all(map(has_zero, types))
+
+
+def has_zero(type: Type) -> bool:
+    """Whether `arith.constant` can give a zero of `type`, which then needs no storage."""
+    scalar = type.element if type.kind == "vector" else type
+    return scalar.kind in ("float", "index", "integer") and scalar.text[0] not in "su"
 
 
 def _state_spines(rows: Facts, nests: Nests) -> None:

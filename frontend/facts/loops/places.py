@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from lastuse.frontend.facts.loops.nest import Nests
+from lastuse.frontend.facts.loops.nest import Nests, has_zero
 from lastuse.frontend.facts.provider import Request
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects.access import Access, access_of, slice_columns
@@ -69,7 +69,9 @@ def state(request: Request, nests: Nests) -> None:
         for sighting in _sightings(op, box, window.base.type, nests):
             unknowns = tuple(interval.terms for interval in sighting.intervals)
             families[frame, numbers[frame, sighting.lens, unknowns]].append(sighting)
-        if access.form is not None:
+        # The read that starts a carried vector is padded with a zero.
+        has_padding = "transfer" not in op.name or has_zero(access.target.type.element)
+        if access.form is not None and has_padding:
             through = access.target if access.form and not is_tensor else None
             place = numbers[frame, tuple(box), access.form, through, nests.scope[op.block]]
             rows["access_location"].append((op.id, place))
