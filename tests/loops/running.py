@@ -1,10 +1,13 @@
 """Runs programs before and after `hoist`, and looks at where ops stand."""
 
+import re
+
 from lastuse.backend.limits import Limits
 from lastuse.backend.runner import run_module
 from lastuse.ir.dialects.control import LOOPS
 from lastuse.ir.errors import LastuseError
-from tests.support import optimized, parse, printed
+from lastuse.rewrite.pipeline import run_passes
+from tests.support import optimized, parse, printed, solver
 
 
 def results(module, entry="main", inputs=()):
@@ -14,6 +17,14 @@ def results(module, entry="main", inputs=()):
     return [array.tolist() for array in outcome.results]
 
 
+def behaviour(module, inputs=()):
+    """The results, or else the line on which the run stops."""
+    try:
+        return results(module, inputs=inputs)
+    except LastuseError as error:
+        return re.match(r".*?:\d+", str(error))[0]
+
+
 def hoisted(source, **options):
     """The module after the pass, which must verify."""
     module = optimized(source, ["hoist"], **options)
@@ -21,13 +32,16 @@ def hoisted(source, **options):
     return module
 
 
-def fault(source, **options):
-    """What the pass breaks in a program that runs, or None."""
-    expected = results(parse(source))
+def fault(source, inputs=(), **options):
+    """What the pass breaks in a program, or None."""
+    module, chosen = parse(source), solver(**options)
+    expected = behaviour(module, inputs)
     try:
-        found = results(hoisted(source, **options))
+        run_passes(module, chosen, ["hoist"])
+        printed(module)
     except LastuseError as error:
         return str(error)
+    found = behaviour(module, inputs)
     return None if found == expected else f"{found} instead of {expected}"
 
 
@@ -38,3 +52,22 @@ def depth(op):
 def depths(module, name):
     """The number of loops around each op with this name, in the order of the text."""
     return [depth(op) for op in module.root.walk() if op.name == name]
+
+
+def fates(program, **options):
+    """What the pass does to each marked op of a shorthand program, in the words of the marks."""
+    module, chosen = parse(program.text), solver(distinct_arguments=program.distinct, **options)
+    first = {op.line: op for op in reversed(list(module.root.walk()))}
+    given = {line: depth(first[line]) for line in program.marks}
+    chosen.journal = []
+    run_passes(module, chosen, ["hoist"])
+    causes = {each.op: each.cause for each in chosen.journal if each.kind == "not_hoisted"}
+
+    def fate(line, mark):
+        op = first[line]
+        if op.parent is None:
+            return "carried"
+        stays = mark.startswith("stays") and depth(op) == given[line]
+        return f"stays {causes.get(op)}" if stays else f"depth {depth(op)}"
+
+    return {line: fate(line, mark) for line, mark in program.marks.items()}

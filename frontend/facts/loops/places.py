@@ -139,7 +139,7 @@ def _box(access: Access, window: _Window, sums: Sums) -> list[_Interval]:
 def _sightings(
     op: Operation, box: list[_Interval], base: Type, nests: Nests
 ) -> Iterator[_Sighting]:
-    """Lens 0 sees all indices as they are. Lens k sees index k - 1, over a whole run of the loop."""
+    """Lens 0 sees all indices as they are. Lens k sees index k - 1, over a whole loop run."""
     if not _has_distinct_addresses(base):
         yield _Sighting(op, 0, [])
         return
