@@ -1,4 +1,4 @@
-"""`form-streams`: puts device work into `stream.async.execute` regions. See docs/streams.md."""
+"""`form-streams`: puts device work into `stream.async.execute` regions."""
 
 from __future__ import annotations
 

@@ -2,39 +2,36 @@
 
 from lastuse.frontend.facts.provider import Request, provides
 from lastuse.ir.core import Operation
-from lastuse.ir.dialects import flow, stream
-from lastuse.ir.dialects.claims import SCRATCH
+from lastuse.ir.dialects.claims import STORED_KINDS
+from lastuse.ir.dialects.closures import CLOSURES
+from lastuse.ir.dialects.effects import Effect, effects_of
 from lastuse.ir.dialects.slots import CARRYING, carriers, slot_arguments
 
-#: They can fail only for want of memory, or because the program misstates the size of a value.
-_SIZED = SCRATCH | {
-    "flow.tensor.bitcast",
-    "flow.tensor.clone",
-    "flow.tensor.reshape",
-    "flow.tensor.splat",
-    "flow.tensor.tie_shape",
-    "flow.tensor.transfer",
-    "memref.alloc",
-    "memref.alloca",
-    "stream.async.constant",
-    "stream.async.splat",
-    "tensor.splat",
-    stream.CAST,
-    stream.CLONE,
-    stream.TRANSFER,
-}
+_ALLOCATIONS = frozenset({"memref.alloc", "memref.alloca"})
 
 
 def _is_harmless(op: Operation) -> bool:
-    if op.name in (flow.WORKGROUPS, flow.REGION, *stream.REGIONS):
+    """A dead op on tensors or resources would cost copies, and MLIR leaves its trap undefined."""
+    if op.name in CLOSURES:
         # A region of several blocks may loop for ever.
         return all(len(region.blocks) <= 1 for region in op.regions)
-    return op.name in _SIZED or (op.name in (flow.LOAD, flow.STORE) and flow.covers_binding(op))
+    if op.name in CARRYING or op.name == "scf.execute_region":
+        return False
+    return op.name in _ALLOCATIONS or _has_stored_values(op) or _computes_elements(op.parent_op)
+
+
+def _has_stored_values(op: Operation) -> bool:
+    return any(value.type.kind in STORED_KINDS for value in (*op.operands, *op.results))
+
+
+def _computes_elements(op: Operation | None) -> bool:
+    return op is not None and op.name.startswith(("linalg.", "tensor.")) and bool(op.results)
 
 
 @provides("harmless_trap")
 def _harmless_traps(request: Request) -> None:
-    request.rows["harmless_trap"] += [(op.id,) for op in request.program.ops if _is_harmless(op)]
+    trapping = (op for op in request.program.ops if effects_of(op) & Effect.TRAPS)
+    request.rows["harmless_trap"] += [(op.id,) for op in trapping if _is_harmless(op)]
 
 
 @provides("fills_slot", "slot_argument")
@@ -48,4 +45,12 @@ def _slots(request: Request) -> None:
             rows["slot_argument"] += [(argument.id, slot.id) for argument, slot in pairs]
 
 
-PROVIDERS = [_harmless_traps, _slots]
+@provides("terminator_part")
+def _parallel_insertions(request: Request) -> None:
+    for op in request.program.ops:
+        if op.name == "scf.forall.in_parallel":
+            parts = (inner for inner in op.body if inner.name == "tensor.parallel_insert_slice")
+            request.rows["terminator_part"] += [(part.id, op.id) for part in parts]
+
+
+PROVIDERS = [_harmless_traps, _slots, _parallel_insertions]

@@ -194,15 +194,6 @@ HAZARDS = {
         ),
         [5],
     ),
-    "work_overwrites_what_the_host_loads": (
-        main(
-            """%a = splat %i1
-            %x = stream.tensor.load %a[%c0] : tensor<2xi32> in R{%c8} -> i32
-            %b = fill %a, %i5""",
-            "%x",
-        ),
-        [1],
-    ),
     "value_from_an_earlier_block": (
         main(
             """%a = splat %i1

@@ -36,8 +36,16 @@ def test_random_program_with_value_semantics(seed, variant):
 @pytest.mark.parametrize("seed", range(100, 130))
 def test_random_program_whose_every_write_is_in_place(seed):
     """Without its clones a program has every alias that it can have, and each one shows."""
-    text = program(random.Random(seed), 25, FEATURES - {"constants"})
-    assert_gives(formed(text), results(parse(text), True, seed), True, seed)
+    rng = random.Random(seed)
+    while True:
+        text = program(rng, 25, FEATURES - {"constants"})
+        try:
+            expected = results(parse(text), True, seed)
+            break
+        except LastuseError as error:
+            # An op that reads and overwrites one buffer has no meaning without its clone.
+            assert "overlaps" in error.message
+    assert_gives(formed(text), expected, True, seed)
 
 
 @pytest.mark.parametrize("seed", range(200, 215))

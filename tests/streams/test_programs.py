@@ -1,0 +1,56 @@
+"""`form-streams` on the models, the upstream cases and large programs."""
+
+import pytest
+
+from benchmarks.regions import count_regions
+from lastuse.ir.dialects import stream, streamable
+from lastuse.ir.dialects.func import EXECUTABLES
+from tests.cleanup.running import assert_model_results, assert_rows_grow_linearly, derived_rows
+from tests.streams.programs import delay_streams, formed
+from tests.streams.shapes import STREAMS
+from tests.support import (
+    CORPUS,
+    MODELS,
+    iree_opt,
+    lit_cases,
+    needs_corpus,
+    optimized,
+    printed,
+)
+
+
+def work_outside_regions(module):
+    host = module.root.walk(EXECUTABLES | stream.REGIONS)
+    return [op for op in host if streamable.is_work(op)]
+
+
+@pytest.mark.parametrize("variant", ["default", "original"])
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
+def test_model_gives_its_results(model, variant):
+    elided = printed(optimized(model / "stream.mlir", ["materialize-cow", "elide-copies"]))
+    derived_rows(elided, "streams", variant=variant)
+    module = formed(elided, variant=variant)
+    assert work_outside_regions(module) == []
+    iree_opt(printed(module))
+    assert_model_results(model, module, in_place=True)
+    assert_model_results(model, delay_streams(module), in_place=True)
+
+
+def test_models_have_no_more_regions_than_iree_makes():
+    rows = list(map(count_regions, MODELS))
+    ours, original, peers = (sum(row[key] for row in rows) for key in ("ours", "original", "peers"))
+    assert 0 < ours <= peers
+    assert ours < original
+
+
+@needs_corpus
+@pytest.mark.parametrize("name", ["schedule_execution", "schedule_execution_timeline_aware"])
+def test_upstream_cases(name):
+    for case in lit_cases(CORPUS / "iree" / "stream" / f"{name}.mlir"):
+        derived_rows(case, "streams")
+        assert work_outside_regions(formed(case)) == []
+
+
+@pytest.mark.parametrize("shape", STREAMS)
+def test_rows_grow_linearly(shape):
+    assert_rows_grow_linearly(shape, "streams")
