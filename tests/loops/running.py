@@ -22,7 +22,11 @@ def behaviour(module, inputs=()):
     try:
         return results(module, inputs=inputs)
     except LastuseError as error:
-        return re.match(r".*?:\d+", str(error))[0]
+        return trap_line(error)
+
+
+def trap_line(error):
+    return re.match(r".*?:\d+", str(error))[0]
 
 
 def hoisted(source, **options):

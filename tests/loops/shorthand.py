@@ -5,7 +5,7 @@ A program starts with `=== name`, and may go on with these lines:
     not-run    it holds ops that only stand for unknown code
 Functions come first, and what follows `main:`, or else everything, is the body of `@main`. That has
 %zero, %three, %z (an i32 of 0), %yes and %no, whose values the pass cannot see. It returns what its
-buffers %a, %b and %g (a global) hold, and so a program shows a value by storing it.
+buffers %a, %b and %g (a global, if it is used) hold, and so a program shows a value by storing it.
 A line may end in `// depth N`, `// carried` or `// stays CAUSE`.
 """
 
@@ -20,14 +20,14 @@ INPUTS = (np.int64(0), np.int64(3), np.int32(0), np.True_, np.False_)
 _CONSTANTS = " ".join(
     f"%c{k} = arith.constant {k} : index %k{k} = arith.constant {k} : i32" for k in range(5)
 )
-_FRAME = f"""memref.global "private" @g : M = dense<[100, 200, 300, 400]>
-<functions>
+_GLOBAL = 'memref.global "private" @g : M = dense<[100, 200, 300, 400]>\n'
+_FRAME = f"""<functions>
 func.func @main(%zero: index, %three: index, %z: i32, %yes: i1, %no: i1) -> (M, M, M) {{
   {_CONSTANTS}
   %t = arith.constant dense<[5, 6, 7, 8]> : T
   %a = memref.alloc() : M  linalg.fill ins(%k1 : i32) outs(%a : M)
   %b = memref.alloc() : M  linalg.fill ins(%k4 : i32) outs(%b : M)
-  %g = memref.get_global @g : M
+  %g = <third>
 <body>
   return %a, %b, %g : M, M, M
 }}
@@ -71,7 +71,9 @@ def _program(source):
 
     distinct, not_run = take("distinct"), take("not-run")
     functions, _, body = re.sub(r"(?m)^# .*\n", "", source).rpartition("main:\n")
-    text = _FRAME.replace("<functions>", functions).replace("<body>", body)
+    has_global = bool(re.search(r"%g\b", source))
+    text = _FRAME.replace("<functions>", _GLOBAL * has_global + functions).replace("<body>", body)
+    text = text.replace("<third>", "global" if has_global else "memref.cast %b : M to M")
     for pattern, replacement in _MACROS.items():
         text = re.sub(pattern, replacement, text)
     return Program(text, bool(distinct), not not_run)

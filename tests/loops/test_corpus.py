@@ -1,0 +1,129 @@
+"""PolyBench and MLIR's own tests, beside what mlir-opt makes of them."""
+
+import re
+import subprocess
+from collections import defaultdict
+from statistics import mean
+
+import numpy as np
+import pytest
+
+from benchmarks import polybench
+from lastuse.backend.runner import run_module
+from lastuse.frontend.writer import write_module
+from lastuse.ir.dialects.effects import Effect, effects_of
+from lastuse.ir.errors import LastuseError
+from tests.loops.running import depth, hoisted, trap_line
+from tests.support import CORPUS, ROOT, lit_cases, needs_corpus, needs_mlir, optimized, parse
+
+pytestmark = needs_corpus
+
+KERNELS = sorted((CORPUS / "polybench").glob("*.mlir"))
+AFFINE = "Affine/affine-loop-invariant-code-motion.mlir"
+PEER_PASSES = {
+    AFFINE: "--affine-loop-invariant-code-motion",
+    "Linalg/hoisting.mlir": "--transform-interpreter",
+}
+#: The functions that the manual lists as hoisted further by MLIR.
+LISTED = re.findall(
+    r"`@(\w+)`", (ROOT / "docs" / "hoisting.md").read_text().partition("## MLIR")[2]
+)
+DTYPES = {"f64": np.float64, "i32": np.int32}
+NEED_DISTINCT_ARGUMENTS = {
+    "hoist_vector_transfer_pairs_disjoint",
+    "hoist_vector_transfer_pairs_in_affine_loops",
+}
+
+
+def mlir_opt(text, *flags):
+    command = ["mlir-opt-22", "--allow-unregistered-dialect", "--mlir-print-op-generic", *flags]
+    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def upstream(*names):
+    for name in names if CORPUS.is_dir() else ():
+        for case in lit_cases(CORPUS / "mlir" / name):
+            function = re.search(r"(?m)^ *func.func @(\w+)", case)[1]
+            yield pytest.param(function, case, PEER_PASSES[name], id=function)
+
+
+def depths_by_name(module):
+    found = defaultdict(list)
+    for op in module.root.walk():
+        if depth(op) and not effects_of(op) & Effect.TERMINATOR:
+            found[op.name].append(depth(op))
+    return {name: sorted(depths, reverse=True) for name, depths in found.items()}
+
+
+def left_deeper(given, ours, theirs):
+    """The kinds of op of the given program that we leave deeper in loops than the peer does."""
+    mine, peer = depths_by_name(ours), depths_by_name(theirs)
+    return [name for name in depths_by_name(given) if mine.get(name, []) > peer.get(name, [])]
+
+
+@needs_mlir
+def test_polybench_keeps_less_work_in_its_loops():
+    ratios = [row["ratio"] for row in polybench.measure()]
+    assert len(ratios) == len(KERNELS)
+    assert mean(ratios) <= polybench.MEAN_GOAL
+    assert max(ratios) <= polybench.WORST_GOAL
+
+
+def arrays(module, sizes):
+    """The bytes of the arguments after a run, or the line of the trap: some kernels use `A[n - 1]`."""
+    function = module.root.body.first
+    rng, given = np.random.default_rng(0), iter(sizes)
+    inputs = [
+        np.int32(next(given))
+        if argument.type.text == "i32"
+        else rng.uniform(1, 9, argument.type.shape).astype(DTYPES[argument.type.element.text])
+        for argument in function.body.arguments
+    ]
+    try:
+        outcome = run_module(module, function.attr("sym_name"), inputs, overwrite_resources=False)
+    except LastuseError as error:
+        return trap_line(error)
+    assert 0 in sizes or 1 in sizes or not outcome.inputs_intact
+    return [array.tobytes() for array in outcome.arguments]
+
+
+@pytest.mark.parametrize("path", KERNELS, ids=lambda path: path.stem)
+def test_a_kernel_gives_the_same_arrays(path):
+    # The buffers are declared for the largest sizes.
+    text = re.sub(r"(?<=[<x])\d{2,}(?=x)", "8", path.read_text())
+    before, after = parse(text), hoisted(text, distinct_arguments=True)
+    count = sum(each.type.text == "i32" for each in before.root.body.first.body.arguments)
+    with_one_zero = [[3 * (k != empty) for k in range(count)] for empty in range(count)]
+    for sizes in ([0] * count, [1] * count, *with_one_zero, [4, 5, 3, 4]):
+        expected = arrays(before, sizes)
+        assert arrays(after, sizes) == expected, sizes
+    assert isinstance(expected, list)
+
+
+@needs_mlir
+@pytest.mark.parametrize(("function", "case", "peer_pass"), list(upstream(*PEER_PASSES)))
+def test_each_upstream_hoist_is_made_or_listed(function, case, peer_pass):
+    generic, theirs = mlir_opt(case), parse(mlir_opt(case, peer_pass))
+    given, ours = parse(generic), optimized(generic, ["hoist"])
+    mlir_opt(b"".join(write_module(ours, "mlir-opt-22")).decode())
+    assert bool(left_deeper(given, ours, theirs)) == (function in LISTED)
+    if function in NEED_DISTINCT_ARGUMENTS:
+        assert not left_deeper(
+            given, optimized(generic, ["hoist"], distinct_arguments=True), theirs
+        )
+
+
+@needs_mlir
+@pytest.mark.parametrize(
+    "case",
+    [
+        *(pytest.param(each.values[1], id=each.id) for each in upstream(AFFINE)),
+        *(pytest.param(path.read_text(), id=path.stem) for path in KERNELS),
+    ],
+)
+def test_the_original_variant_moves_what_the_affine_pass_moves(case):
+    theirs = parse(mlir_opt(case, PEER_PASSES[AFFINE]))
+    ours = optimized(mlir_opt(case), ["hoist"], variant="original")
+    assert depths_by_name(ours) == depths_by_name(theirs)
