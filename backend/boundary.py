@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lastuse.backend.integers import is_native, wrapper
-from lastuse.backend.layout import new_memref, stated_layout
+from lastuse.backend.layout import new_memref
 from lastuse.backend.values import (
     ARGUMENT,
     BYTE,
@@ -22,6 +22,7 @@ from lastuse.backend.values import (
     fits,
     frozen,
 )
+from lastuse.ir.dialects.memref import stated_layout
 from lastuse.ir.types import Type
 
 

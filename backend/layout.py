@@ -1,30 +1,14 @@
 """The strides and offsets of memrefs."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
-from functools import cache
 
 import numpy as np
 
 from lastuse.backend.overlap import address
 from lastuse.backend.values import POISON, Allocation, Array, DType, MemRef, Trap, dtype_of
+from lastuse.ir.dialects.memref import stated_layout
 from lastuse.ir.types import Shape, Type
-
-_STRIDED = re.compile(r"strided<\[(.*)\](?:,\s*offset:\s*(\S+))?>")
-
-
-@cache
-def stated_layout(type: Type) -> tuple[int | None, Shape] | None:
-    """The offset and strides that a memref type promises, or None for the identity layout."""
-    for parameter in type.parameters:
-        if found := _STRIDED.fullmatch(parameter):
-            entries = [found[2] or "0", *re.findall(r"-?\d+|\?", found[1])]
-            offset, *strides = (None if entry == "?" else int(entry) for entry in entries)
-            return offset, tuple(strides)
-        if parameter.startswith("affine_map"):
-            return None, (None,) * len(type.shape)
-    return None
 
 
 def dense_strides(shape: Sequence[int], stated: Shape | None = None) -> list[int]:

@@ -1,9 +1,15 @@
 """Gives ops, values and blocks the ids that facts use."""
 
+from functools import cached_property
+
+from lastuse.ir.attributes import symbols_in
 from lastuse.ir.core import Block, Operation, Value
-from lastuse.ir.dialects.func import EXECUTABLES, FUNCTIONS
+from lastuse.ir.dialects.func import CALLS, EXECUTABLES, FUNCTIONS
+from lastuse.ir.dialects.tensor import has_memref
 from lastuse.ir.module import Module
 from lastuse.ir.symbols import SymbolTables
+
+_DIRECT_USERS = CALLS | FUNCTIONS | {"memref.get_global", "util.global.load", "util.global.store"}
 
 
 class Numbering:
@@ -41,11 +47,27 @@ class Numbering:
         """A value for each buffer that `function` returns, where all its returns meet."""
         return self._slots[function]
 
+    @cached_property
+    def callees(self) -> set[Operation | None]:
+        return {self.symbols.lookup(op, op.attr("callee")) for op in self.ops if op.name in CALLS}
+
+    @cached_property
+    def exposed(self) -> dict[Operation, list[Operation]]:
+        """For each symbol, the ops that name it other than to call, load or store it."""
+        found: dict[Operation, list[Operation]] = {}
+        for op in self.ops:
+            if ("@" in op.properties or "@" in op.attributes) and op.name not in _DIRECT_USERS:
+                for symbol in symbols_in(f"{op.properties}, {op.attributes}"):
+                    target = self.symbols.lookup(op, symbol)
+                    if target is not None and target.id >= 0:
+                        found.setdefault(target, []).append(op)
+        return found
+
 
 def _slots(function: Operation) -> list[Value]:
     signature = function.attr("function_type")
     return [
         Value(type, function, index, f"result {index}")
         for index, type in enumerate(signature.results if signature else ())
-        if type.kind in ("resource", "tensor")
+        if type.kind == "resource" or has_memref(type)
     ]

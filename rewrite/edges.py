@@ -1,8 +1,10 @@
 """Where to put ops that must run only when an operand is really passed."""
 
+from collections.abc import Collection, Container
+
 from lastuse.ir.attributes import array_text
 from lastuse.ir.builder import Builder, set_segments
-from lastuse.ir.core import Operation, Value
+from lastuse.ir.core import Block, Operation, Value
 from lastuse.ir.dialects import control
 
 
@@ -17,18 +19,45 @@ def isolate_edges(sites: list[tuple[Operation, int]]) -> list[tuple[Operation, i
         if len(op.successors) > 1:
             by_branch.setdefault(op, set()).add(index)
     for op, indices in by_branch.items():
-        groups, successors = [], list(op.successors)
-        for lane, (block, (start, targets)) in enumerate(control.branch_transfers(op)):
-            passed = range(start, start + len(targets))
-            groups.append([op.operands[index] for index in passed])
-            if not indices.isdisjoint(passed):
-                successors[lane] = op.block.region.add_block()
-                jump = Builder.at_end(successors[lane], op).create("cf.br", groups[-1])
-                jump.successors, groups[-1] = [block], []
-                moved.update(((op, index), (jump, index - start)) for index in passed)
-        op.successors = successors
-        _set_edge_operands(op, groups)
+        spans = [range(t.start, t.start + len(t.targets)) for _, t in control.branch_transfers(op)]
+        lanes = {lane for lane, passed in enumerate(spans) if not indices.isdisjoint(passed)}
+        for lane, block in split_edges(op, lanes).items():
+            jump = block.terminator
+            moved.update(((op, index), (jump, at)) for at, index in enumerate(spans[lane]))
     return [moved.get(site, site) for site in sites]
+
+
+def split_edges(branch: Operation, lanes: Container[int]) -> dict[int, Block]:
+    """Lead each of `lanes` through a new block, whose `cf.br` passes the operands instead."""
+    groups, successors, added = [], list(branch.successors), {}
+    for lane, (block, (start, targets)) in enumerate(control.branch_transfers(branch)):
+        groups.append(branch.operands[start : start + len(targets)])
+        if lane in lanes:
+            added[lane] = successors[lane] = branch.block.region.add_block()
+            jump = Builder.at_end(added[lane], branch).create("cf.br", groups[-1])
+            jump.successors, groups[-1] = [block], []
+    branch.successors = successors
+    _set_edge_operands(branch, groups)
+    return added
+
+
+def merge_edges(branches: Collection[Operation]) -> None:
+    """Undo `split_edges` of all the lanes of `branches`, where a block holds only its `cf.br`."""
+    merged: set[Block] = set()
+    for branch in branches:
+        groups, successors = [], []
+        for block in branch.successors:
+            jump = block.terminator
+            is_bare = block.first is jump
+            groups.append(list(jump.operands) if is_bare else [])
+            successors.append(jump.successors[0] if is_bare else block)
+            if is_bare:
+                merged.add(block)
+                jump.erase()
+        branch.successors = successors
+        _set_edge_operands(branch, groups)
+    for region in {block.region for block in merged}:
+        region.blocks = [block for block in region.blocks if block not in merged]
 
 
 def _set_edge_operands(branch: Operation, groups: list[list[Value]]) -> None:

@@ -4,12 +4,7 @@ from collections.abc import Callable, Iterable
 
 from lastuse.frontend.facts.provider import Provider, Request, Row, provides
 from lastuse.frontend.numbering import Numbering
-from lastuse.ir.attributes import symbols_in
 from lastuse.ir.dialects import control, func
-
-_DIRECT_ACCESSES = frozenset(
-    {"memref.get_global", "util.global.load", "util.global.store"},
-)
 
 _SIMPLE: dict[str, Callable[[Numbering], Iterable[Row]]] = {
     "op_name": lambda program: [(op.id, op.name) for op in program.ops],
@@ -71,11 +66,7 @@ def _functions(request: Request) -> None:
             callee = program.symbols.lookup(op, op.attr("callee"))
             if callee is not None and callee.name in func.FUNCTIONS:
                 rows["call"].append((op.id, callee.id))
-        elif op.name not in _DIRECT_ACCESSES and ("@" in op.properties or "@" in op.attributes):
-            for symbol in symbols_in(f"{op.properties}, {op.attributes}"):
-                target = program.symbols.lookup(op, symbol)
-                if target is not None and target.id >= 0:
-                    rows["exposed"].append((target.id, op.id))
+    rows["exposed"] += [(name.id, op.id) for name, ops in program.exposed.items() for op in ops]
 
 
 PROVIDERS = [*map(_simple, _SIMPLE), _extents, _functions]

@@ -1,37 +1,77 @@
 """What ops do with buffers. A file per dialect has a handler for each op that we model."""
 
 from collections import defaultdict
+from typing import cast
 
-from lastuse.frontend.facts.buffers import control, func, stream
+from lastuse.frontend.facts.buffers import bufferization, control, func, stream, tensor
+from lastuse.frontend.facts.buffers.boxes import boxes
 from lastuse.frontend.facts.buffers.devices import devices
 from lastuse.frontend.facts.buffers.motion import motion
-from lastuse.frontend.facts.buffers.sink import Sink, is_buffer
+from lastuse.frontend.facts.buffers.sink import Handler, Sink, born, is_buffer
+from lastuse.frontend.facts.buffers.sizes import known_sizes, turns
 from lastuse.frontend.facts.provider import Request, provides
-from lastuse.ir.core import Operation, Value
-from lastuse.ir.dialects.func import enclosing_function
+from lastuse.ir.core import Operation
+from lastuse.ir.dialects import linalg
+from lastuse.ir.dialects.control import PARALLEL_LOOPS, SEQUENTIAL_LOOPS
+from lastuse.ir.dialects.effects import is_modelled
+from lastuse.ir.dialects.func import FUNCTIONS, enclosing_function
+from lastuse.ir.dialects.tensor import has_memref
 from lastuse.ir.types import parse_type
 
 _HANDLERS = {**control.HANDLERS, **func.HANDLERS, **stream.HANDLERS}
+_TENSOR_HANDLERS = {**tensor.HANDLERS, **bufferization.HANDLERS}
+#: These run their regions at once, and keep nothing that those capture.
+_TRANSPARENT = PARALLEL_LOOPS | {"scf.forall.in_parallel", "scf.reduce"}
 _CONSTANT_RESOURCE = parse_type("!stream.resource<constant>")
+_EXTERNAL_RESOURCE = parse_type("!stream.resource<external>")
 
 _STATED_BY_HANDLERS = """
     accepts_range apart borrowed branch_edge carries consuming_import converts copies donated
+    counted external_buffer variable_copy
     escapes extent fixed_global generates hands_over imports loads next_access opaque passes
     passes_handle reads replaces_range result_slot returns_to same_elements same_range selects
     shifted_view slices sole_handle stores tie unknown_region updates views writes
+    buffer convertible could_overwrite cuts delivers duplicates fixed_memory gathers inflow makes
+    needs_buffer needs_contiguous needs_dense parallel_paste partial pastes private_parameter
+    replaces_all sequential shared_output stays_on_tensors tensor undefined
 """
 
 
 @provides(*_STATED_BY_HANDLERS.split())
 def _uses(request: Request) -> None:
-    sink, unknown = Sink(request), Sink.unknown
+    sink = Sink(request)
     for op in request.program.ops:
-        _HANDLERS.get(op.name, unknown)(sink, op)
+        if handler := _HANDLERS.get(op.name) or _other_handler(op):
+            handler(sink, op)
     sink.finish()
+    _definitions(request)
     for value in request.program.values:
         if value.type is _CONSTANT_RESOURCE:
             sink.borrowed(value, "constant", value.producer or value.block.parent_op)
+        elif value.type is _EXTERNAL_RESOURCE:
+            sink.state("external_buffer", value.id)
     _chain_accesses(request)
+    received = {int(row[-1]) for name in ("passes", "returns_to") for row in request.rows[name]}
+    request.rows["counted"] += [
+        (value,) for value in received if request.program.values[value].type.kind == "resource"
+    ]
+
+
+def _other_handler(op: Operation) -> Handler | None:
+    """The handler of an op that is modelled only on tensors that have a memref, if at all."""
+    types = [value.type for value in (*op.operands, *op.results)]
+    stored = [type for type in types if type.kind in ("tensor", "resource")]
+    if not stored:
+        is_transparent = op.name in _TRANSPARENT or op.name.startswith("linalg.")
+        return Sink.unknown if (op.regions or op.successors) and not is_transparent else None
+    if not all(map(has_memref, stored)):
+        return Sink.unknown
+    if op.name in _TENSOR_HANDLERS:
+        return _TENSOR_HANDLERS[op.name]
+    if linalg.has_destinations(op):
+        return tensor.structured
+    is_elementwise = op.name.startswith(("arith.", "math.")) and is_modelled(op)
+    return tensor.computes if is_elementwise and types[-1].ranked else Sink.unknown
 
 
 def _chain_accesses(request: Request) -> None:
@@ -43,20 +83,28 @@ def _chain_accesses(request: Request) -> None:
         latest[key] = access
 
 
-def _born(value: Value) -> int:
-    """The last op that runs before `value` exists."""
-    owner = value.owner
-    if not isinstance(owner, Operation):
-        return owner.first.id - 1 if owner.first else owner.parent_op.id
-    return owner.next.id - 1 if owner.regions and owner.next else owner.id
-
-
-@provides("buffer", "block_region")
 def _definitions(request: Request) -> None:
-    program = request.program
-    request.rows["buffer"] += [
-        (value.id, value.block.id, _born(value)) for value in program.defined if is_buffer(value)
+    rows, values = request.rows, request.program.values
+    buffers = list(filter(is_buffer, request.program.defined))
+    rows["buffer"] += [(value.id, value.block.id, born(value)) for value in buffers]
+    rows["tensor"] += [(value.id,) for value in buffers if value.type.kind == "tensor"]
+    inflows: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for op, index, _, target in cast(list[tuple[int, ...]], rows["passes"]):
+        owner = values[target].producer
+        if owner and values[target].type.kind == "tensor":
+            inflows[target] += [(op, index)] * (owner.name not in SEQUENTIAL_LOOPS)
+    for target, edges in inflows.items():
+        rows["inflow"] += [(target, at, len(edges) - 1, *edge) for at, edge in enumerate(edges)]
+        if (owner := values[target].producer) and owner.name not in FUNCTIONS:
+            rows["gathers"].append((owner.id, target))
+    rows["gathers"] += [
+        (op, result) for op, _, result in rows["returns_to"] if has_memref(values[int(result)].type)
     ]
+
+
+@provides("block_region")
+def _regions(request: Request) -> None:
+    program = request.program
     request.rows["block_region"] += [(b.id, b.region.blocks[0].id) for b in program.blocks]
 
 
@@ -67,4 +115,4 @@ def _types(request: Request) -> None:
     request.rows["buffer_type"] += [(value.id, numbers[value.type]) for value in buffers]
 
 
-PROVIDERS = [_uses, _definitions, _types, devices, motion]
+PROVIDERS = [_uses, _regions, _types, boxes, known_sizes, turns, devices, motion]

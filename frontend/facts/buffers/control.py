@@ -1,6 +1,7 @@
 """Buffers through branches, selects, and the regions of `scf` and `affine`."""
 
 from lastuse.frontend.facts.buffers.sink import Handler, Sink, is_buffer
+from lastuse.frontend.facts.buffers.tensor import computes
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import control
 from lastuse.ir.dialects.arith import constant_integer
@@ -15,8 +16,7 @@ def _branch(sink: Sink, op: Operation) -> None:
 
 def _select(sink: Sink, op: Operation) -> None:
     if is_buffer(op.operands[0]):
-        for index in range(3):
-            sink.operand("reads", op, index)
+        computes(sink, op)
     elif is_buffer(op.result):
         sink.state("selects", op.id)
         sink.passes(op, 1, op.results)
@@ -24,6 +24,7 @@ def _select(sink: Sink, op: Operation) -> None:
 
 
 def _loop(sink: Sink, op: Operation) -> None:
+    sink.state("sequential", op.id)
     into_body, *past_body = control.entry_transfers(op)
     for transfer in [into_body] if _surely_runs(op) else [into_body, *past_body]:
         sink.passes(op, *transfer)

@@ -4,31 +4,42 @@ from collections.abc import Callable, Iterable, Sequence
 
 from lastuse.frontend.facts.provider import Request
 from lastuse.ir.core import Operation, Value
+from lastuse.ir.dialects.tensor import has_memref
 
 #: Per axis, where a range starts and ends. None if either is not a constant.
 Box = Sequence[tuple[int, int] | None]
 
-_KINDS = frozenset({"resource", "tensor"})
-
 
 def is_buffer(value: Value) -> bool:
     """Whether `value` has the meaning of a value and the cost of storage."""
-    return value.type.kind in _KINDS
+    return value.type.kind == "resource" or has_memref(value.type)
 
 
 def buffers_among(values: Iterable[Value]) -> list[tuple[int, Value]]:
-    return [(index, value) for index, value in enumerate(values) if value.type.kind in _KINDS]
+    return [(index, value) for index, value in enumerate(values) if is_buffer(value)]
+
+
+def born(value: Value) -> int:
+    """The last op that runs before `value` exists."""
+    owner = value.owner
+    if not isinstance(owner, Operation):
+        return owner.first.id - 1 if owner.first else owner.parent_op.id
+    return owner.next.id - 1 if owner.regions and owner.next else owner.id
 
 
 class Sink:
-    """Collects the rows of `rules/schema/buffers.dl`, `imports.dl` and `ranges.dl`."""
+    """Collects the rows of `rules/schema/buffers.dl`, `imports.dl`, `ranges.dl` and `tensors.dl`."""
 
     def __init__(self, request: Request) -> None:
         self.rows = request.rows
         self.program = request.program
         self.settings = request.settings
         #: Finding constant ranges costs time that most solves can spare.
-        self.wants_ranges = "extent" in request.wanted
+        self.wants_ranges = "extent" in request.wanted or "accepts_range" in request.wanted
+        #: The tensors that no buffer need be made for until a modelled op takes them.
+        self.unbuffered: set[Value] = set()
+        #: For each function that is asked about, the last ops that may change a memref.
+        self.memory_changes: dict[Operation, list[Operation]] = {}
         self._extents: list[tuple[int, int, int, int, int]] = []
 
     def state(self, relation: str, *row: int | str) -> None:
@@ -40,8 +51,7 @@ class Sink:
 
     def write(self, op: Operation, index: int, result: Value) -> None:
         self.rows["writes"].append((op.id, index, op.operands[index].id))
-        if self.wants_ranges:
-            self.state("tie", op.id, index, result.id)
+        self.rows["tie"].append((op.id, index, result.id))
 
     def view(self, op: Operation, source: Value, result: Value, *, shifted: bool = False) -> None:
         self.state("views", op.id, source.id, result.id)
@@ -59,6 +69,17 @@ class Sink:
             self.state("passes", op.id, start + offset, op.operands[start + offset].id, target.id)
         return indices
 
+    def hand_over(self, op: Operation, index: int) -> None:
+        """Someone outside gets the tensor at operand `index`, as a buffer of their own."""
+        self.operand("hands_over", op, index)
+        self.operand("needs_dense", op, index)
+
+    def foreign_tensor(self, value: Value, op: Operation) -> None:
+        """`value` comes from `op` as a tensor, in a buffer of which nothing is known."""
+        self.borrowed(value, "unknown_op", op)
+        self.state("partial", value.id, 1)
+        self.unbuffered.add(value)
+
     def borrowed(self, value: Value, cause: str, op: Operation) -> None:
         self.state("borrowed", value.id, cause, op.id)
 
@@ -67,14 +88,27 @@ class Sink:
 
     def unknown(self, op: Operation) -> None:
         """`op` may read, write and keep all that it is given and all that it gives."""
+        leaves_region = (
+            op.next is None and not op.results and op.parent_op is not self.program.ops[0]
+        )
         for index, value in buffers_among(op.operands):
-            self.operand("escapes", op, index)
-            self.state("opaque", op.id, value.id)
+            is_tensor = value.type.kind == "tensor"
+            if is_tensor and leaves_region and value not in self.unbuffered:
+                self.hand_over(op, index)
+            else:
+                self.operand("escapes", op, index)
+                self.state("opaque", op.id, value.id)
+            if is_tensor:
+                self.state("stays_on_tensors", op.id)
         entries = [region.blocks[0] for region in op.regions if region.blocks]
         given = [value for block in (*entries, *op.successors) for value in block.arguments]
         for _, value in buffers_among((*op.results, *given)):
-            self.borrowed(value, "unknown_op", op)
             self.state("opaque", op.id, value.id)
+            if value.type.kind == "tensor":
+                self.foreign_tensor(value, op)
+                self.state("stays_on_tensors", op.id)
+            else:
+                self.borrowed(value, "unknown_op", op)
         if entries:
             self.state("unknown_region", op.id)
 

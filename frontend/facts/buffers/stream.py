@@ -6,7 +6,6 @@ from lastuse.ir.dialects import stream
 from lastuse.ir.dialects.arith import constant_integer
 
 _BLIND_WRITES = frozenset({"stream.async.copy", "stream.async.fill", stream.UPDATE})
-_RANGE_READERS = frozenset({"stream.async.copy", "stream.async.dispatch", stream.UPDATE})
 
 
 def _access(sink: Sink, op: Operation) -> None:
@@ -41,7 +40,7 @@ def _boxes(op: Operation) -> dict[int, Box]:
 def _ranges(sink: Sink, op: Operation, read: list[int]) -> None:
     for index, box in _boxes(op).items():
         sink.extent(op, index, box)
-    if op.name in _RANGE_READERS:
+    if op.name in stream.RANGE_READERS:
         for index in read:
             sink.state("accepts_range", op.id, index)
     if op.name in _BLIND_WRITES:
@@ -68,6 +67,8 @@ def _copy(sink: Sink, op: Operation) -> None:
         # A cast stands for the copy only while IREE is still free to choose one of the lifetimes.
         if "*" not in lifetimes:
             sink.state("converts", op.id, "lifetime")
+        elif "variable" in lifetimes:
+            sink.state("variable_copy", op.id, (source if lifetimes[0] == "*" else result).id)
     if op.block.parent_op.name in stream.REGIONS:
         sink.state("converts", op.id, "scheduled")
     sink.copy(op)

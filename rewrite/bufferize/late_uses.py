@@ -1,0 +1,48 @@
+"""Takes the uses that come after a write out of its way, before buffers are chosen."""
+
+from lastuse.analysis.solver import Solution, Solver
+from lastuse.ir.builder import Builder, clone
+from lastuse.ir.core import Operation, Value
+from lastuse.ir.dialects import tensor
+from lastuse.ir.module import Module
+from lastuse.rewrite.reorder import REORDERINGS, apply_reorderings
+
+# One change may clear the way for another. More rounds than this have not paid.
+_ROUNDS = 4
+
+
+def settle_late_uses(module: Module, solver: Solver) -> dict[Operation, Operation]:
+    """Return each copy of a slice that was put in, with the write that it is for."""
+    copies: dict[Operation, Operation] = {}
+    for _ in range(_ROUNDS):
+        solution = solver.solve(module, [*REORDERINGS, "recut", "copied_slice"])
+        # Moves change what "after the write" means, so the rest waits for the next round.
+        if not apply_reorderings(solution) and not _spare_sources(solution, copies):
+            break
+    return copies
+
+
+def _spare_sources(solution: Solution, copies: dict[Operation, Operation]) -> bool:
+    recuts, copied = solution.rows("recut"), dict(solution.rows("copied_slice"))
+    for cut, write, newer in recuts:
+        _recut(cut, write, newer)
+    for cut, write in copied.items():
+        readers = list(cut.result.uses)
+        copy = Builder.after(cut).create_segmented(
+            tensor.ALLOC, [[], [cut.result], []], [cut.result.type]
+        )
+        copy.result.name, copies[copy] = cut.result.name, write
+        for reader, index in readers:
+            reader.set_operand(index, copy.result)
+    return bool(recuts or copied)
+
+
+def _recut(cut: Operation, write: Operation, newer: Value) -> None:
+    if cut.id > write.id:
+        cut.set_operand(0, newer)
+        return
+    again = Builder.after(write).insert(clone(cut))
+    again.set_operand(0, newer)
+    for user, index in list(cut.result.uses):
+        if user.id > write.id:
+            user.set_operand(index, again.result)

@@ -1,0 +1,69 @@
+"""The rows that `bufferize` applies, arranged for looking up. `rules/tensors/` says what they mean."""
+
+from collections import defaultdict
+from typing import Any
+
+from lastuse.analysis.solver import Solution
+from lastuse.ir.core import Block, Operation, Value
+
+RELATIONS = """
+    absent convertible copied_cut duplicates detached_cut early_renewal flagged folded_slot freed_after
+    freed_before gives_new handed_copy idle_paste lifted moved_duty overwritten_input placement
+    recopied refilled renewed renewed_as reused rides stays_on_tensors steady_choice strided_port
+    temporary
+""".split()
+
+#: An op, and the index of one of its operands.
+Site = tuple[Operation, int]
+
+
+class Plan:
+    def __init__(self, solution: Solution) -> None:
+        rows, members = solution.rows, solution.members
+        self.program = solution.program
+        self.absent: set[Value] = set(members("absent"))
+        self.convertible: set[Operation] = set(members("convertible"))
+        self.stays_on_tensors: set[Operation] = set(members("stays_on_tensors"))
+
+        self.renewed: set[Site] = {*rows("renewed"), *rows("handed_copy")}
+        self.copied: set[Site] = {*rows("recopied"), *rows("handed_copy")}
+        self.temporary: set[Site] = set(rows("temporary"))
+        self.refilled: dict[Site, Operation] = _by_site(rows("refilled"))
+        self.renewed_as: dict[Site, Value] = _by_site(rows("renewed_as"))
+        self.overwritten_input: dict[Site, Value] = _by_site(rows("overwritten_input"))
+
+        self.detached_cuts: set[Operation] = set(members("detached_cut"))
+        self.copied_cuts: set[Operation] = set(members("copied_cut"))
+        self.snapshots: set[Operation] = set(members("duplicates"))
+        self.idle_pastes: set[Operation] = set(members("idle_paste"))
+        self.placement = {cell: (boxer, host) for cell, boxer, host in rows("placement")}
+        self.renewed_before: dict[Operation, list[Operation]] = _by_second(rows("early_renewal"))
+        self.reused: dict[Value, Value] = {cell: value for cell, value, _, _ in rows("reused")}
+        self.lifted: dict[Value, Operation] = dict(rows("lifted"))
+
+        self.riders: dict[Operation, dict[int, list[Value]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
+        for op, index, target in rows("rides"):
+            self.riders[op][index].append(target)
+        self.steady_choice: dict[Value, Value] = dict(rows("steady_choice"))
+        self.steady: set[Value] = {target for _, _, target in rows("rides")}
+        self.steady.update(self.steady_choice, members("folded_slot"))
+        self.strided: set[Value] = set(members("strided_port"))
+
+        self.flagged: set[Value] = set(members("flagged"))
+        self.gives_new: set[Site] = set(rows("gives_new"))
+        self.moved_duty: dict[Site, Value] = _by_site(rows("moved_duty"))
+        self.freed_after: dict[Operation, list[Value]] = _by_second(rows("freed_after"))
+        self.freed_before: dict[Block, list[Value]] = _by_second(rows("freed_before"))
+
+
+def _by_site(rows: list[tuple[Any, ...]]) -> dict[Site, Any]:
+    return {(op, index): rest for op, index, rest in rows}
+
+
+def _by_second(rows: list[tuple[Any, ...]]) -> dict[Any, list[Any]]:
+    groups = defaultdict(list)
+    for member, key in rows:
+        groups[key].append(member)
+    return dict(groups)
