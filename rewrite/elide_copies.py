@@ -28,6 +28,9 @@ def run(module: Module, solver: Solver) -> None:
         for update in solution.members("dead_update"):
             update.result.replace_uses(update.operands[0])
             update.erase()
+    for op in solution.program.ops:
+        if op.name in stream.DISPATCHES:
+            _keep_ties_apart(op)
 
 
 def _record(solver: Solver, solution: Solution, *, slices: bool) -> None:
@@ -61,7 +64,9 @@ def _place_copies(solution: Solution) -> None:
 
 def _remove(copy: Operation) -> None:
     replacement = copy.operands[0]
-    if replacement.type is not copy.result.type:
+    if stream.lifetime(replacement) == "variable":
+        _read_directly(copy)
+    if replacement.type is not copy.result.type and copy.result.uses:
         affinity = copy.attr_text("target_affinity") or stream.own_affinity(copy)
         properties = {"affinity": affinity} if affinity else None
         cast = Builder.before(copy).create(
@@ -71,3 +76,22 @@ def _remove(copy: Operation) -> None:
         replacement.name = copy.result.name
     copy.result.replace_uses(replacement)
     copy.erase()
+
+
+def _read_directly(copy: Operation) -> None:
+    """IREE takes a cast of a global that is only read for a constant, and copies the global."""
+    for user, index in list(copy.result.uses):
+        if user.name in stream.RANGE_READERS and index not in stream.ties(user).values():
+            user.set_operand(index, copy.operands[0])
+
+
+def _keep_ties_apart(op: Operation) -> None:
+    """Custom syntax ties a result to the first operand of its name, so earlier ones get another."""
+    for tied in stream.ties(op).values():
+        value = op.operands[tied]
+        if op.operands.index(value) == tied:
+            continue
+        for index, size, *_ in stream.bindings(op):
+            if index < tied and op.operands[index] is value:
+                cast = Builder.before(op).create(stream.CAST, [value, size, size], [value.type])
+                op.set_operand(index, cast.result)

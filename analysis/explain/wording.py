@@ -84,6 +84,12 @@ KEPT = {
         "the global's buffer is overwritten here",
         "finish with the old contents before line {line}, or load the global again after it",
     ),
+    "shared_global": Wording(
+        "the store on line {line} gives the global a buffer that others hold too, so the global's "
+        "buffer is never overwritten",
+        "the global shares its buffer from here on",
+        "store the written value, or a new buffer that nothing else uses",
+    ),
     "unknown_op": Wording(
         "lastuse does not model {op} on line {line}, which may keep or overwrite {value}",
         "this op is not modelled",

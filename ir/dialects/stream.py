@@ -15,6 +15,8 @@ SUBVIEW = "stream.resource.subview"
 REGIONS = frozenset({"stream.async.execute", "stream.async.concurrent"})
 #: Ops with a list of ranged resource operands and `tied_operands`.
 DISPATCHES = frozenset({"stream.async.dispatch", "stream.async.call"})
+#: Ops that can read a range of a resource of any lifetime on their device.
+RANGE_READERS = frozenset({"stream.async.copy", "stream.async.dispatch", UPDATE})
 #: Ops that overwrite a range of operand 0 and give it back as result 0.
 WRITES = frozenset(
     {

@@ -34,6 +34,11 @@ _BODIES = {
     "loop_starts_from_the_state": "%y = loop %s; store %y, @state; return %y, %x",
     "loop_result_becomes_the_state": "%y = loop %x; store %y, @zeros; %r = arith.addi %y, %z : T; return %r, %x",
     "returns_an_update_of_the_state": "%y = poke %s; store %x, @state; return %y, %x",
+    "returns_a_part_of_the_cache": """%y = poke %s; store %y, @state
+        %half = tensor.extract_slice %y[2] [2] [1] : T to tensor<2xi32>
+        %r = tensor.insert_slice %half into %x[0] [2] [1] : tensor<2xi32> into T; return %r, %x""",
+    "loop_updates_the_state": "%y = loop %s; store %y, @state; %r = arith.muli %y, %x : T; return %r, %x",
+    "only_reads_the_state": "%r = arith.addi %s, %x : T; %y = arith.muli %r, %x : T; store %y, @state; return %r, %x",
     "reads_a_choice_and_then_writes": """%a = arith.addi %x, %w : T; %b = arith.muli %x, %s : T
         %either = arith.select %odd, %a, %b : T; %r = arith.muli %either, %x : T
         %y = poke %a; store %b, @state; return %y, %r""",

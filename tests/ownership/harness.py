@@ -1,8 +1,7 @@
 """Reads the named programs, and holds an optimised program against its reference.
 
 A file of `programs/` has many programs in shorthand. Each starts with `== name: causes`, where the
-causes are those of the copies that stay. A line `witness: relations` says that the program goes
-wrong without some clause of each of those relations.
+causes are those of the copies that stay.
 """
 
 import re
@@ -15,7 +14,7 @@ import numpy as np
 from lastuse.backend import random_inputs, run_module
 from lastuse.ir.errors import LastuseError
 from tests.generators.stream_shorthand import expand
-from tests.support import parse
+from tests.support import parse, solver
 
 #: Every way through three branches, and some that keep loops going.
 PATHS = (*range(8), 0b1011, 0b1110, 0b10101, 0b11011, 0b111111)
@@ -24,24 +23,23 @@ PATHS = (*range(8), 0b1011, 0b1110, 0b10101, 0b11011, 0b111111)
 class Program(NamedTuple):
     name: str
     text: str
-    causes: tuple = ()
-    witnesses: tuple = ()
+    causes: tuple
+    #: False if it has code that we cannot see.
+    runs: bool
 
 
 def _programs(path):
     for case in re.split(r"(?m)^== ", path.read_text())[1:]:
         title, _, body = case.partition("\n")
         name, _, causes = title.partition(":")
-        witnesses = " ".join(re.findall(r"(?m)^witness: (.*)", body)).split()
-        text = expand(re.sub(r"(?m)^(witness:|//).*\n", "", body))
-        yield Program(f"{path.stem}.{name}", text, tuple(sorted(causes.split())), tuple(witnesses))
+        yield Program(name, expand(body), tuple(sorted(causes.split())), path.stem != "unseen")
 
 
-PROGRAMS = [
-    program
+PROGRAMS = {
+    program.name: program
     for path in sorted(Path(__file__).parent.glob("programs/*.txt"))
     for program in _programs(path)
-]
+}
 
 
 class Difference(AssertionError):
@@ -76,3 +74,9 @@ def executed_copies(text, module, donate=(), seeds=2):
                 raise Difference(f"{result} in place of {wanted}, given {inputs}")
         copies.append(found.copies)
     return copies
+
+
+def kept_causes(module, **options):
+    """The causes of the copies that `module` needs, sorted."""
+    kept = solver(**options).solve(module, ["kept_copy"]).ids["kept_copy"]
+    return tuple(sorted(cause for _, _, cause, _ in kept))

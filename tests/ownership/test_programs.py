@@ -1,0 +1,38 @@
+"""Each named program gives the reference result on all its paths, with just the stated copies."""
+
+import pytest
+
+from tests.ownership.harness import PROGRAMS, executed_copies, kept_causes
+from tests.support import optimized
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_right_with_just_the_stated_copies(name):
+    program = PROGRAMS[name]
+    module = optimized(program.text)
+    if program.runs:
+        executed_copies(program.text, module)
+    assert kept_causes(module) == program.causes
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [
+        ("input_is_copied_once_before_the_loop", {1}),
+        ("outer_buffer_is_copied_in_each_iteration", {0, 1, 2, 3}),
+        ("only_the_shared_branch_copies", {0, 1}),
+        ("only_the_shared_successor_copies", {0, 1}),
+        ("one_of_two_callers_keeps_its_argument", {1}),
+        ("carried_buffer_needs_no_copy", {0}),
+        ("load_write_store", {0}),
+    ],
+)
+def test_copies_run_only_on_the_paths_that_need_them(name, counts):
+    text = PROGRAMS[name].text
+    assert set(executed_copies(text, optimized(text))) == counts
+
+
+def test_a_donated_argument_is_overwritten_in_place():
+    text = PROGRAMS["input_is_copied_once_before_the_loop"].text
+    module = optimized(text, donate=(1,))
+    assert set(executed_copies(text, module, donate=(1,))) == {0}
