@@ -22,6 +22,10 @@ class Layout(NamedTuple):
         return f"strided<[{', '.join(strides)}]{f', offset: {offset}' * (offset != '0')}>"
 
 
+#: MLIR takes a strided layout for the identity if its affine map is one.
+_IDENTITIES = (None, Layout(0, ()), Layout(0, (1,)))
+
+
 @cache
 def stated_layout(type: Type) -> Layout | None:
     """What a memref type promises, or None for the identity layout."""
@@ -70,7 +74,7 @@ def slice_layout(source: Type, offsets: Shape, steps: Shape, kept: Sequence[int]
 
 
 def collapsed_layout(source: Type, groups: Sequence[Sequence[int]]) -> Layout | None:
-    if stated_layout(source) is None:
+    if stated_layout(source) in _IDENTITIES:
         return None
     offset, strides = layout_of(source)
     found = []
@@ -83,7 +87,7 @@ def collapsed_layout(source: Type, groups: Sequence[Sequence[int]]) -> Layout | 
 
 
 def expanded_layout(source: Type, groups: Sequence[Sequence[int]], shape: Shape) -> Layout | None:
-    if stated_layout(source) is None:
+    if stated_layout(source) in _IDENTITIES:
         return None
     offset, strides = layout_of(source)
     found: list[int | None] = [1] * len(shape)

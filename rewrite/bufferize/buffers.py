@@ -45,7 +45,7 @@ class Buffers:
         """The buffer that `op` is to get as operand `index`. A new one is made `at`, or before `op`."""
         plan, site, value = self.plan, (op, index), op.operands[index]
         if site not in plan.renewed:
-            return self.of(plan.overwritten_input.get(site, value))
+            return self.of(plan.recycled_input.get(site, value))
         if site not in self._renewals:
             self._renewals[site] = self._renew(at or Builder.before(op), site, value)
             if site in plan.temporary:

@@ -8,7 +8,7 @@ from lastuse.ir.core import Block, Operation, Value
 
 RELATIONS = """
     absent convertible copied_cut duplicates detached_cut early_renewal flagged folded_slot freed_after
-    freed_before gives_new handed_copy idle_paste lifted moved_duty overwritten_input placement
+    freed_before gives_new handed_copy idle_paste lifted moved_duty recycled_input placement
     recopied refilled renewed renewed_as reused rides stays_on_tensors steady_choice strided_port
     temporary
 """.split()
@@ -30,7 +30,7 @@ class Plan:
         self.temporary: set[Site] = set(rows("temporary"))
         self.refilled: dict[Site, Operation] = _by_site(rows("refilled"))
         self.renewed_as: dict[Site, Value] = _by_site(rows("renewed_as"))
-        self.overwritten_input: dict[Site, Value] = _by_site(rows("overwritten_input"))
+        self.recycled_input: dict[Site, Value] = _by_site(rows("recycled_input"))
 
         self.detached_cuts: set[Operation] = set(members("detached_cut"))
         self.copied_cuts: set[Operation] = set(members("copied_cut"))

@@ -1,0 +1,74 @@
+"""`bufferize` beside MLIR's One-Shot Bufferize on the models: allocations, copies and peak bytes.
+
+Allocations and copies are counted in the text. Both outputs are then run on the NumPy backend.
+One-Shot frees nothing itself, so its run is of its output after MLIR's deallocation pipeline.
+"""
+
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+import lastuse
+
+MODELS = Path(__file__).parent.parent / "examples" / "models"
+MLIR_OPT = "mlir-opt-22"
+ONE_SHOT = (
+    "--eliminate-empty-tensors",
+    "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops "
+    "function-boundary-type-conversion=identity-layout-map",
+    "--cse",
+    "--canonicalize",
+)
+COLUMNS = ("allocations", "copies", "executed copies", "copied bytes", "peak bytes")
+
+
+def mlir_opt(text, *flags):
+    done = subprocess.run([MLIR_OPT, *flags], input=text, capture_output=True, text=True, check=True)
+    return done.stdout
+
+
+def with_borrowed_arguments(text):
+    """The model, with each argument of `@main` marked as not writable."""
+    return re.sub(
+        r"func\.func public @main\(.*?\) ->",
+        lambda head: re.sub(r"tensor<[^>]*>", r"\g<0> {bufferization.writable = false}", head[0]),
+        text,
+    )
+
+
+def static_counts(text):
+    return [len(re.findall(rf"\b{name}\b", text)) for name in ("memref.alloc", "memref.copy")]
+
+
+def run_counts(text, model):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "bufferized.mlir"
+        path.write_text(text)
+        outcome = lastuse.run(path, inputs=model / "inputs.npz", as_is=True, syntax_tool=MLIR_OPT)
+    return [outcome.copies, outcome.copied_bytes, outcome.peak_bytes]
+
+
+def measure():
+    rows = []
+    for model in sorted(path for path in MODELS.iterdir() if path.is_dir()):
+        ours = lastuse.optimize(model / "tensor.mlir")
+        theirs = mlir_opt(with_borrowed_arguments((model / "tensor.mlir").read_text()), *ONE_SHOT)
+        freed = mlir_opt(theirs, "--buffer-deallocation-pipeline")
+        for tool, counted, run in (("lastuse", ours, ours), ("One-Shot", theirs, freed)):
+            counts = static_counts(counted) + run_counts(run, model)
+            rows.append({"model": model.name, "tool": tool, **dict(zip(COLUMNS, counts, strict=True))})
+    return rows
+
+
+def main():
+    import pandas as pd
+
+    table = pd.DataFrame(measure())
+    totals = table.groupby("tool")[list(COLUMNS)].sum().astype(float)
+    totals.loc["ratio"] = totals.loc["lastuse"] / totals.loc["One-Shot"]
+    print(table.to_string(index=False), totals.round(2).to_string(), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()
