@@ -22,6 +22,7 @@ _EDITS = (
     "hoist_move",
     "hoist_new_blank",
     "hoist_tested",
+    "hoist_tested_rank",
 )
 _REASONS = ("leaves_loop", "stay_reason", "stay_value")
 
@@ -52,31 +53,33 @@ def _apply(module: Module, solution: Solution) -> None:
     landing: dict[Operation, list[Operation]] = defaultdict(list)
     for op, loop in solution.rows("hoist_move"):
         landing[loop].append(op)
-    groups: dict[tuple[Block, Operation], list[Operation]] = defaultdict(list)
-    for op, loop in solution.rows("hoist_tested"):
-        groups[op.block, loop].append(op)
-    # A group lands in the turn of its last op, when all that it uses has landed.
-    tested = {ops[-1]: ops for ops in groups.values()}
-    for (_, loop), ops in groups.items():
-        landing[loop].append(ops[-1])
+    tested = _tested_groups(solution)
     own_blanks: dict[Operation, list[Operation]] = defaultdict(list)
     for user, blank in solution.rows("hoist_new_blank"):
         own_blanks[user].append(blank)
     guarded = set(solution.members("hoist_guard"))
     finish = _finishing_order(solution.program.ops)
     # Outer loops come first, so a loop that moves is in its place before anything lands at it.
-    for loop in sorted({*landing, *guarded}, key=lambda loop: loop.id):
+    for loop in sorted({*landing, *tested, *guarded}, key=lambda loop: loop.id):
         if loop in guarded:
             guard_loop(loop)
         for op in sorted(landing[loop], key=finish.__getitem__):
-            if op in tested:
-                move_with_test(tested[op], loop)
-            else:
-                op.move_before(loop)
+            op.move_before(loop)
             for blank in own_blanks.get(op, ()):
                 made = Builder.before(op).insert(clone(blank)).result
                 op.set_operands(made if each is blank.result else each for each in op.operands)
+        for group in tested.get(loop, {}).values():
+            move_with_test(group, loop)
     carry_locations(module, solution.rows("carried_access"))
+
+
+def _tested_groups(solution: Solution) -> dict[Operation, dict[tuple[int, Block], list[Operation]]]:
+    """For each loop, the ops that share a new `if` before it, in the order in which they land."""
+    ranks = dict(solution.rows("hoist_tested_rank"))
+    groups: dict[Operation, dict[tuple[int, Block], list[Operation]]] = defaultdict(dict)
+    for op, loop in sorted(solution.rows("hoist_tested"), key=lambda row: ranks[row[0]]):
+        groups[loop].setdefault((ranks[op], op.block), []).append(op)
+    return groups
 
 
 def _finishing_order(ops: list[Operation]) -> dict[Operation, tuple[int, int]]:

@@ -1,13 +1,23 @@
 """Runs programs before and after `hoist`, and looks at where ops stand."""
 
 import re
+from functools import cache
 
+from lastuse.analysis.engines import load_rules
 from lastuse.backend.limits import Limits
 from lastuse.backend.runner import run_module
 from lastuse.ir.dialects.control import LOOPS
 from lastuse.ir.errors import LastuseError
 from lastuse.rewrite.pipeline import run_passes
-from tests.support import optimized, parse, printed, solver
+from tests import support
+from tests.support import parse, printed
+
+_rules = cache(load_rules)
+
+
+def solver(variant="default", engine="clingo", rules=None, **settings):
+    """Spares each test the reading of the rule files."""
+    return support.solver(variant, engine, rules or _rules(variant), **settings)
 
 
 def results(module, entry="main", inputs=()):
@@ -31,7 +41,8 @@ def trap_line(error):
 
 def hoisted(source, **options):
     """The module after the pass, which must verify."""
-    module = optimized(source, ["hoist"], **options)
+    module = parse(source)
+    run_passes(module, solver(**options), ["hoist"])
     printed(module)
     return module
 
@@ -58,9 +69,9 @@ def depths(module, name):
     return [depth(op) for op in module.root.walk() if op.name == name]
 
 
-def fates(program, **options):
-    """What the pass does to each marked op of a shorthand program, in the words of the marks."""
-    module, chosen = parse(program.text), solver(distinct_arguments=program.distinct, **options)
+def fates(module, program, **options):
+    """Runs the pass on a shorthand program. Says what became of each marked op, as the marks do."""
+    chosen = solver(distinct_arguments=program.distinct, **options)
     first = {op.line: op for op in reversed(list(module.root.walk()))}
     given = {line: depth(first[line]) for line in program.marks}
     chosen.journal = []

@@ -3,6 +3,7 @@
 import re
 import subprocess
 from collections import defaultdict
+from functools import cache
 from statistics import mean
 
 import numpy as np
@@ -10,7 +11,6 @@ import pytest
 
 from benchmarks import polybench
 from lastuse.backend.runner import run_module
-from lastuse.frontend.writer import write_module
 from lastuse.ir.dialects.effects import Effect, effects_of
 from lastuse.ir.errors import LastuseError
 from tests.loops.running import depth, hoisted, trap_line
@@ -19,11 +19,9 @@ from tests.support import CORPUS, ROOT, lit_cases, needs_corpus, needs_mlir, opt
 pytestmark = needs_corpus
 
 KERNELS = sorted((CORPUS / "polybench").glob("*.mlir"))
-AFFINE = "Affine/affine-loop-invariant-code-motion.mlir"
-PEER_PASSES = {
-    AFFINE: "--affine-loop-invariant-code-motion",
-    "Linalg/hoisting.mlir": "--transform-interpreter",
-}
+AFFINE = CORPUS / "mlir" / "Affine" / "affine-loop-invariant-code-motion.mlir"
+LINALG = CORPUS / "mlir" / "Linalg" / "hoisting.mlir"
+PEER_PASSES = {AFFINE: "--affine-loop-invariant-code-motion", LINALG: "--transform-interpreter"}
 #: The functions that the manual lists as hoisted further by MLIR.
 LISTED = re.findall(
     r"`@(\w+)`", (ROOT / "docs" / "hoisting.md").read_text().partition("## MLIR")[2]
@@ -42,16 +40,21 @@ def mlir_opt(text, *flags):
     return done.stdout
 
 
-def upstream(*names):
-    for name in names if CORPUS.is_dir() else ():
-        for case in lit_cases(CORPUS / "mlir" / name):
+@cache
+def generic_cases(path, *flags):
+    return re.split(r"(?m)^// -----$", mlir_opt(path.read_text(), "--split-input-file", *flags))
+
+
+def upstream(*paths):
+    for path in paths if CORPUS.is_dir() else ():
+        for index, case in enumerate(lit_cases(path)):
             function = re.search(r"(?m)^ *func.func @(\w+)", case)[1]
-            yield pytest.param(function, case, PEER_PASSES[name], id=function)
+            yield pytest.param(function, path, index, id=function)
 
 
-def depths_by_name(module):
+def depths_by_name(root):
     found = defaultdict(list)
-    for op in module.root.walk():
+    for op in root.walk():
         if depth(op) and not effects_of(op) & Effect.TERMINATOR:
             found[op.name].append(depth(op))
     return {name: sorted(depths, reverse=True) for name, depths in found.items()}
@@ -59,8 +62,8 @@ def depths_by_name(module):
 
 def left_deeper(given, ours, theirs):
     """The kinds of op of the given program that we leave deeper in loops than the peer does."""
-    mine, peer = depths_by_name(ours), depths_by_name(theirs)
-    return [name for name in depths_by_name(given) if mine.get(name, []) > peer.get(name, [])]
+    mine, peer = depths_by_name(ours.root), depths_by_name(theirs.root)
+    return [name for name in depths_by_name(given.root) if mine.get(name, []) > peer.get(name, [])]
 
 
 @needs_mlir
@@ -103,27 +106,20 @@ def test_a_kernel_gives_the_same_arrays(path):
 
 
 @needs_mlir
-@pytest.mark.parametrize(("function", "case", "peer_pass"), list(upstream(*PEER_PASSES)))
-def test_each_upstream_hoist_is_made_or_listed(function, case, peer_pass):
-    generic, theirs = mlir_opt(case), parse(mlir_opt(case, peer_pass))
-    given, ours = parse(generic), optimized(generic, ["hoist"])
-    mlir_opt(b"".join(write_module(ours, "mlir-opt-22")).decode())
-    assert bool(left_deeper(given, ours, theirs)) == (function in LISTED)
+@pytest.mark.parametrize(("function", "path", "index"), list(upstream(AFFINE, LINALG)))
+def test_each_upstream_hoist_is_made_or_listed(function, path, index):
+    text, theirs = generic_cases(path)[index], parse(generic_cases(path, PEER_PASSES[path])[index])
+    # Printing verifies.
+    assert bool(left_deeper(parse(text), hoisted(text), theirs)) == (function in LISTED)
     if function in NEED_DISTINCT_ARGUMENTS:
-        assert not left_deeper(
-            given, optimized(generic, ["hoist"], distinct_arguments=True), theirs
-        )
+        assert not left_deeper(parse(text), hoisted(text, distinct_arguments=True), theirs)
 
 
 @needs_mlir
-@pytest.mark.parametrize(
-    "case",
-    [
-        *(pytest.param(each.values[1], id=each.id) for each in upstream(AFFINE)),
-        *(pytest.param(path.read_text(), id=path.stem) for path in KERNELS),
-    ],
-)
-def test_the_original_variant_moves_what_the_affine_pass_moves(case):
-    theirs = parse(mlir_opt(case, PEER_PASSES[AFFINE]))
-    ours = optimized(mlir_opt(case), ["hoist"], variant="original")
-    assert depths_by_name(ours) == depths_by_name(theirs)
+def test_the_original_variant_moves_what_the_affine_pass_moves():
+    cases = [*generic_cases(AFFINE), *(path.read_text() for path in KERNELS)]
+    flags = ("--split-input-file", "--mlir-print-local-scope")
+    text = mlir_opt("\n// -----\n".join(cases), *flags)
+    ours = optimized(text, ["hoist"], variant="original").root.body
+    theirs = parse(mlir_opt(text, PEER_PASSES[AFFINE], *flags)).root.body
+    assert list(map(depths_by_name, ours)) == list(map(depths_by_name, theirs))

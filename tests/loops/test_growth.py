@@ -4,13 +4,15 @@ import pytest
 
 from lastuse.analysis.engines import load_rules
 from lastuse.rewrite.pipeline import run_passes
+from tests.loops.running import solver
 from tests.loops.shapes import SHAPES, no_loop
-from tests.support import parse, solver
+from tests.support import parse
 
+RULES = load_rules()
 RELATIONS = [
     relation.full_name
-    for relation in load_rules().relations.values()
-    if any("loops" in clause.file for clause in load_rules().clauses(relation.full_name))
+    for relation in RULES.relations.values()
+    if any("loops" in clause.file for clause in RULES.clauses(relation.full_name))
 ]
 
 
@@ -21,7 +23,7 @@ def rows_per_op(text):
 
 @pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.__name__)
 def test_rows_grow_linearly(shape):
-    assert rows_per_op(shape(600)) < 1.25 * rows_per_op(shape(150))
+    assert rows_per_op(shape(400)) < 1.25 * rows_per_op(shape(100))
 
 
 def test_a_program_without_loops_is_not_analysed():

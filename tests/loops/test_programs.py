@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.loops.running import behaviour, depths, fates, fault, hoisted, results
+from tests.loops.running import behaviour, depths, fates, hoisted, results
 from tests.loops.shorthand import INPUTS, PROGRAMS
 from tests.support import BOTH_ENGINES, CASES, header, parse, printed
 
@@ -33,13 +33,12 @@ def test_the_store_of_a_loop_that_may_not_run_leaves_under_a_guard():
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_ops_end_up_where_they_are_marked(name):
     program = PROGRAMS[name]
+    module = parse(program.text)
+    expected = program.runs and behaviour(module, INPUTS)
     assert program.marks
-    assert fates(program) == program.marks
+    assert fates(module, program) == program.marks
+    printed(module)
     if program.runs:
-        expected = behaviour(parse(program.text), INPUTS)
-        assert (
-            isinstance(expected, list)
-            or "assert %no" in program.text
-            or "check(%no" in program.text
-        )
-        assert fault(program.text, INPUTS, distinct_arguments=program.distinct) is None
+        # Only the programs about a failing check may stop.
+        assert isinstance(expected, list) or "check" in name
+        assert behaviour(module, INPUTS) == expected

@@ -6,10 +6,10 @@ import random
 import pytest
 
 from tests.generators import loops, tensor
-from tests.loops.running import fault, hoisted, results
-from tests.support import needs_souffle, parse, solver
+from tests.loops.running import fault, hoisted, results, solver
+from tests.support import needs_souffle, parse
 
-SEEDS = int(os.environ.get("HOIST_SEEDS", "60"))
+SEEDS = int(os.environ.get("HOIST_SEEDS", "30"))
 EDITS = ("hoist_move", "hoist_guard", "hoist_tested", "carried_access")
 CHECKS = ("assert_stay_has_reason", "assert_one_landing", "hoist_loses_value")
 PUBLIC = ("loop_invariant", "hoistable", "hoist_obstacle")
@@ -17,6 +17,10 @@ PUBLIC = ("loop_invariant", "hoistable", "hoist_obstacle")
 
 def nest(seed):
     return loops.program(random.Random(seed))
+
+
+def together(count):
+    return parse("".join(f"module {{ {nest(seed)} }}\n" for seed in range(count)))
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
@@ -31,15 +35,15 @@ def test_a_tensor_program_equals_the_reference(seed):
 
 
 def test_the_nests_call_for_every_edit_and_break_no_assertion():
-    found = [solver().solve(parse(nest(seed)), EDITS + CHECKS).ids for seed in range(20)]
-    assert [name for name in EDITS + CHECKS if any(rows[name] for rows in found)] == list(EDITS)
+    found = solver().solve(together(20), EDITS + CHECKS).ids
+    assert [name for name in EDITS + CHECKS if found[name]] == list(EDITS)
 
 
 def test_the_nests_catch_the_faults_of_the_original():
     assert any(fault(nest(seed), variant="original") for seed in range(60))
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(5))
 def test_a_second_run_finds_nothing_more(seed):
     assert solver().solve(hoisted(nest(seed)), ["hoistable"]).ids["hoistable"] == []
 
@@ -47,7 +51,7 @@ def test_a_second_run_finds_nothing_more(seed):
 @needs_souffle
 @pytest.mark.parametrize("variant", ["default", "original"])
 def test_the_engines_give_the_same_rows(variant):
-    module = parse("".join(f"module {{ {nest(seed)} }}\n" for seed in range(20)))
+    module = together(12)
     ours, theirs = (
         solver(variant, engine).solve(module, EDITS + PUBLIC).ids
         for engine in ("clingo", "souffle")

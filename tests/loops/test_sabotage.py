@@ -7,7 +7,8 @@ import pytest
 
 from tests.loops.running import fates, fault
 from tests.loops.shorthand import INPUTS, PROGRAMS
-from tests.sabotage import assert_needed, clauses_of, label
+from tests.sabotage import assert_needed, clauses_of
+from tests.support import parse
 
 _LISTED = (Path(__file__).parent / "witnesses.txt").read_text()
 WITNESSES = {
@@ -28,24 +29,26 @@ HARMLESS = {
 }
 
 
-def trials():
-    for relation, names in WITNESSES.items():
-        needed = [
-            clause
-            for clause in clauses_of(relation)
-            if (relation, " ".join(clause.joined).replace("analysis.", "")) not in HARMLESS
-        ]
-        for turn, clause in enumerate(needed):
-            yield pytest.param(clause, names[turn:] + names[:turn], id=label(clause))
+def safety_clauses(relation):
+    return [
+        clause
+        for clause in clauses_of(relation)
+        if (relation, " ".join(clause.joined).replace("analysis.", "")) not in HARMLESS
+    ]
+
+
+TRIALS = [(name, turn) for name in WITNESSES for turn in range(len(safety_clauses(name)))]
 
 
 def goes_wrong(program, rules):
     """Other values, another trap, or invalid IR. Beside unknown code: an op that should not move."""
     if program.runs:
         return fault(program.text, INPUTS, rules=rules, distinct_arguments=program.distinct)
-    return fates(program, rules=rules) != program.marks
+    return fates(parse(program.text), program, rules=rules) != program.marks
 
 
-@pytest.mark.parametrize(("clause", "names"), list(trials()))
-def test_each_safety_clause_is_needed(clause, names):
-    assert_needed(clause, {name: PROGRAMS[name] for name in names}, goes_wrong)
+@pytest.mark.parametrize(("relation", "turn"), TRIALS)
+def test_each_safety_clause_is_needed(relation, turn):
+    names = WITNESSES[relation][turn:] + WITNESSES[relation][:turn]
+    witnesses = {name: PROGRAMS[name] for name in names}
+    assert_needed(safety_clauses(relation)[turn], witnesses, goes_wrong)
