@@ -18,6 +18,7 @@ _RELATIONS = (
     "stream_defers",
     "stream_drops",
     "stream_follows",
+    "stream_place",
     "stream_result",
     "stream_tie",
     "stream_wait",
@@ -45,9 +46,15 @@ def run(module: Module, solver: Solver) -> None:
     streams = _read_streams(solution)
     affinities = streamable.Affinities()
     regions: dict[Operation, Operation] = {}
+    anchors = dict(solution.rows("stream_place"))
+    # An anchor moves into its region, so a marker holds its place.
+    markers = {op: Builder.after(op).create("marker") for op in dict.fromkeys(anchors.values())}
     for name, stream in streams.items():
         timepoints = [regions[earlier].results[-1] for earlier in stream.follows]
-        regions[name] = _form_region(stream, timepoints, affinities.of(name))
+        builder = Builder.before(markers[anchors[name]], name)
+        regions[name] = _form_region(builder, stream, timepoints, affinities.of(name))
+    for marker in markers.values():
+        marker.erase()
     dropped = solution.members("stream_drops")
     for op in reversed(dropped):
         if op.name != streamable.BARRIER:
@@ -87,15 +94,16 @@ def _read_streams(solution: Solution) -> dict[Operation, _Stream]:
     return streams
 
 
-def _form_region(stream: _Stream, timepoints: list[Value], affinity: str | None) -> Operation:
-    """Move the members into a new region, where the last of them stood."""
+def _form_region(
+    builder: Builder, stream: _Stream, timepoints: list[Value], affinity: str | None
+) -> Operation:
+    """Move the members into a new region, and what is put off to just after it."""
     sizes: dict[Value, Value] = {}
     for op in stream.members:
         sizes |= streamable.operand_sizes(op)
         if op.operands and op.operands[0].type is _TIMEPOINT:
             timepoints.append(op.operands[0])
             op.set_operands(op.operands[1:])
-    builder = Builder.after(stream.members[-1], stream.members[0])
     timepoints = list(dict.fromkeys(timepoints))
     if len(timepoints) > 1:
         timepoints = builder.create("stream.timepoint.join", timepoints, [_TIMEPOINT]).results

@@ -4,6 +4,7 @@ from lastuse.frontend.facts.provider import Request, provides
 from lastuse.ir.core import Block, Operation
 from lastuse.ir.dialects import stream, streamable
 from lastuse.ir.dialects.effects import Effect, effects_of
+from lastuse.ir.dialects.slots import CARRYING, carriers, slot_arguments
 
 _HOST_ROLES = {
     name: role
@@ -46,7 +47,7 @@ def _host_ops(request: Request) -> None:
             rows["host_role"].append((op.id, _HOST_ROLES[op.name]))
 
 
-@provides("local_input")
+@provides("local_input", "local_producer", "producer_count")
 def _local_inputs(request: Request) -> None:
     ops = request.program.ops
     constants = {op for op in ops if not op.operands and effects_of(op) & Effect.CONSTANT}
@@ -63,5 +64,28 @@ def _local_inputs(request: Request) -> None:
                 rows[user.id, value.id, producer.id] = None
     request.rows["local_input"] += rows
 
+    blocks = {op.parent for op in ops if streamable.is_work(op)}
+    producers: dict[int, dict[int, int]] = {op.id: {} for op in ops if op.parent in blocks}
+    for user_id, _, producer_id in rows:
+        if (steps := producers.get(user_id)) is not None:
+            steps.setdefault(producer_id, len(steps))
+    for user_id, steps in producers.items():
+        request.rows["producer_count"].append((user_id, len(steps)))
+        request.rows["local_producer"] += [(user_id, step, each) for each, step in steps.items()]
 
-PROVIDERS = [_work, _host_ops, _local_inputs]
+
+@provides("carries_buffer")
+def _carried_buffers(request: Request) -> None:
+    for op in request.program.ops:
+        if op.name in CARRYING:
+            edges = [(op, *pair) for pair in zip(op.results, slot_arguments(op), strict=False)]
+            for carrier, start, slots in carriers(op):
+                edges += [(carrier, carrier.operands[start + slot.index], slot) for slot in slots]
+            request.rows["carries_buffer"] += [
+                (carrier.id, value.id, holder.id)
+                for carrier, value, holder in edges
+                if value.type.kind == "resource"
+            ]
+
+
+PROVIDERS = [_work, _host_ops, _local_inputs, _carried_buffers]
