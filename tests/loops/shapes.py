@@ -105,6 +105,19 @@ def carried_tensors(ops):
     return _carrying(ops // 3, TENSOR, "%t", step)
 
 
+def carried_slices(ops):
+    part = "tensor<2xi32>"
+
+    def link(k):
+        where = f"%t{k}[{2 * k}] [2] [1]"
+        return f"""%old{k} = tensor.extract_slice {where} : {TENSOR} to {part}
+          %new{k} = tensor.insert %x into %old{k}[%c0] : {part}
+          %t{k + 1} = tensor.insert_slice %new{k} into {where} : {part} into {TENSOR}"""
+
+    head = f"%r = {_LOOP} iter_args(%t0 = %t) -> {TENSOR} {{"
+    return _main(head, *map(link, range(ops // 3)), f"scf.yield %t{ops // 3} : {TENSOR}", "}")
+
+
 def tensor_chain(ops):
     """Each link is invariant, and is overwritten in the loop."""
     links = (
@@ -167,6 +180,7 @@ SHAPES = [
     select_chain,
     carried_buffers,
     carried_tensors,
+    carried_slices,
     tensor_chain,
     call_chain,
     many_branches,
