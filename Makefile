@@ -3,7 +3,7 @@ FUZZ_MINUTES ?= 60
 BIN := .venv/bin
 FOLDERS := ir frontend rules analysis backend rewrite batch
 
-.PHONY: demo test lint types layers linked test-pretrained test-package surface fuzz
+.PHONY: demo test lint types layers linked test-pretrained test-package surface docs fuzz
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -26,6 +26,9 @@ test-package: .venv/installed
 
 surface: .venv/installed
 	$(BIN)/python -m tests.package.surface > tests/package/surface.txt
+
+docs: .venv/installed
+	$(BIN)/python -m lastuse.analysis.table_reference docs/relations.md
 
 # A quarter of the time for each parser, and half for the passes.
 fuzz: .venv/installed

@@ -15,22 +15,27 @@ from lastuse.ir.dialects import stream
 #: What `copy_decisions` needs to have been solved.
 RELATIONS = (
     "alias",
+    "any_cause",
     "best_local",
     "claimed_as",
     "copy_cause",
     "elidable_copy",
     "elision_cause",
+    "handed_copy",
     "hands_over",
     "held",
     "in_place",
     "inserted_copy",
     "kept_copy",
+    "loads",
     "passes",
+    "relaid",
     "returns_to",
     "root_of",
     "serving_copy",
     "slices",
     "stores",
+    "stranded",
     "upstream_edge",
     "wanting_claim",
     "writes",
@@ -41,6 +46,7 @@ _BLANKS = ("tensor.empty", "bufferization.alloc_tensor")
 
 #: An op, and the index of one of its operands.
 Site = tuple[Operation, int]
+Trail = tuple[Step, ...]
 
 
 def copy_decisions(solution: Solution) -> list[Decision]:
@@ -57,11 +63,12 @@ def copy_decisions(solution: Solution) -> list[Decision]:
         op: Operation,
         value: Value,
         cause: str,
-        trail: tuple[Step, ...] = (),
+        trail: Trail = (),
+        further: Trail = (),
     ) -> Decision:
         size = byte_size(op.result if op.name == stream.SLICE else value)
         function, named = repetition.function(op), trails.named(value)
-        return Decision(kind, function, op, cause, named, trail, size, *repetition.of(op))
+        return Decision(kind, function, op, cause, named, trail, size, *repetition.of(op), further)
 
     causes = dict(solution.rows("elision_cause"))
     found = [
@@ -75,9 +82,9 @@ def copy_decisions(solution: Solution) -> list[Decision]:
         if value.type.kind == "tensor" and not (value.producer and value.producer.name in _BLANKS)
     ]
     return found + [
-        decision("kept_copy", op, value, cause, trail)
+        decision("kept_copy", op, value, cause, trail, further)
         for op, value, cause, blamed in solution.rows("kept_copy")
-        for trail in trails.of(op, value, cause, blamed)
+        for trail, further in trails.of(op, value, cause, blamed)
     ]
 
 
@@ -101,6 +108,15 @@ class _Trails:
             for value, op, index in rows("claimed_as")
             if (op, index) in inserted
         )
+        self.causes = _grouped(((op, index), rest) for op, index, *rest in rows("any_cause"))
+        # No write asks for these copies, so the ownership rules have no cause for them.
+        self.unasked = _grouped(
+            ((op, op.operands[index], cause), (op, index))
+            for cause, relation in (("outlives_owner", "handed_copy"), ("layout", "relaid"))
+            for op, index, *_ in rows(relation)
+        )
+        self.owner = {(op, index): owner for op, index, owner in reversed(rows("stranded"))}
+        self.loads = set(solution.members("loads"))
         self.roles = {(op, 0): "store" for op, _, _ in rows("stores")}
         self.roles |= {(op, index): "result" for op, index, _ in rows("hands_over")}
         self.roles |= {(op, index): "write" for op, index, _ in rows("writes")}
@@ -114,14 +130,23 @@ class _Trails:
 
     def of(
         self, op: Operation, value: Value, cause: str, blamed: Operation
-    ) -> list[tuple[Step, ...]]:
-        """A trail for each copy of a row. One op may need several copies of one value."""
+    ) -> list[tuple[Trail, Trail]]:
+        """The trail and the further causes of each copy of a row, which may stand for several."""
+        if sites := self.unasked[op, value, cause]:
+            owners = (self.named(self.owner.get(site, value)) for site in sites)
+            return [
+                ((self._step(self.roles.get(site, "copy"), site), Step(cause, blamed, owner)), ())
+                for site, owner in zip(sites, owners, strict=True)
+            ]
         sites = [self.served[op]] if op in self.served else self.sites[op, value, (cause, blamed)]
         if sites:
-            return [tuple(self._from_claim(site, cause, blamed)) for site in sites]
-        first = Step("load" if value.producer is op else "copy", op, self.named(value))
+            return [
+                (tuple(self._from_claim(site, cause, blamed)), self._further(site, cause))
+                for site in sites
+            ]
+        first = Step("load" if op in self.loads else "copy", op, self.named(value))
         suspect = op.result if cause == "slice_needed_whole" else value
-        return [(first, self._blame(cause, blamed, [self.root.get(suspect, suspect)]))]
+        return [((first, self._blame(cause, blamed, [self.root.get(suspect, suspect)])), ())]
 
     def named(self, value: Value) -> Value:
         """The user's own name for `value`, which an earlier pass may have made."""
@@ -153,6 +178,10 @@ class _Trails:
         if holders and last.value and (maker := self.root.get(last.value, root).producer):
             yield Step("alias", maker, self.root[last.value])
         yield last
+
+    def _further(self, site: Site, given: str) -> Trail:
+        others = {cause: blamed for cause, blamed in reversed(self.causes[site]) if cause != given}
+        return tuple(list(self._from_claim(site, *each))[-1] for each in sorted(others.items()))
 
     def _step(self, role: str, site: Site) -> Step:
         return Step(role, site[0], self.named(site[0].operands[site[1]]))

@@ -39,3 +39,5 @@ class Decision:
     loop_depth: int = 0
     #: A guess at how often a copy runs in one call of a public function.
     runs: int = 1
+    #: The causes that would keep a copy even without `cause`, each with its op to blame.
+    further: tuple[Step, ...] = ()

@@ -1,10 +1,12 @@
 """Describes relations and their columns, from the doc comments of the rules."""
 
+import sys
 import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from pathlib import Path
 
-from lastuse.analysis.engines import Relation, Rules
+from lastuse.analysis.engines import Relation, Rules, load_rules
 from lastuse.analysis.table_formats import printable, terminal_text
 from lastuse.analysis.tables import Column, Table, listed_relations, plain_table, table_columns
 
@@ -17,7 +19,7 @@ _PREAMBLE = """\
 `make docs` writes this page from the doc comments in `rules/`.
 
 `lastuse analyze FILE --relation NAME` shows any relation as a table, with the columns that
-[commands.md](commands.md#tables) describes. The public relations keep their names and columns.
+[Tables](commands.md#analyze) describes. The public relations keep their names and columns.
 The input relations are what the front end states, and what `lastuse facts` writes.
 `lastuse analyze --describe --relation NAME` also describes the relations between the two, which
 may change.
@@ -89,3 +91,7 @@ def _input_sections(rules: Rules) -> Iterator[str]:
     for file, relations in groupby(inputs, key=lambda relation: relation.file):
         lines = [f"| `{signature(r)}` | {meaning(r).replace('|', '&#124;')} |\n" for r in relations]
         yield f"### {file}\n\n| relation | a row means |\n|---|---|\n{''.join(lines)}"
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).write_text(reference_page(load_rules("default")), encoding="utf-8")

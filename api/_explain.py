@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _INTEGERS = {"line": "int64", "column": "int64", "bytes": "Int64", "loop_depth": "int64"}
-_NESTED = ("remedy_flags", "trail")
+_NESTED = ("remedy_flags", "trail", "further")
 
 
 class _Part(NamedTuple):
@@ -50,7 +50,7 @@ class Explanation:
         return [finding for finding in self if finding.kind == "kept_copy"]
 
     def table(self) -> pd.DataFrame:
-        """A row for each finding, without `remedy_flags` and `trail`."""
+        """A row for each finding, without `remedy_flags`, `trail` and `further`."""
         import pandas as pd
 
         names = [name for name in Finding.__dataclass_fields__ if name not in _NESTED]

@@ -7,6 +7,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 from lastuse.analysis.engines import Relation, Row, Rules, solve
+from lastuse.analysis.explain.leftovers import copies_left, explicit_copies
+from lastuse.analysis.journal import Decision
 from lastuse.analysis.solver import Solver
 from lastuse.analysis.tables import Labels, listed_relations, table_columns
 from lastuse.batch.corpus import Piece
@@ -162,18 +164,19 @@ class VariantsJob(Job):
         self, piece: Piece, common: Solver, label: str, trial: Trial, seconds: float
     ) -> tuple[Any, ...]:
         """A row of `measures`. The passes rewrite the module, so each variant reads its own."""
-        solver = replace(common, rules=self._variants[label], journal=[])
+        journal: list[Decision] = []
+        solver = replace(common, rules=self._variants[label], journal=journal)
         module = self.frontend.read_unit(piece, solver.timer)
+        explicit = explicit_copies(module)
         try:
             with blaming_input(module):
                 verdict, detail, executed = trial(module, solver)
+                sizes = [copy.bytes for copy in copies_left(module, solver, journal, explicit)]
         except MemoryError:
             raise
         except Exception as error:
             # Rules under trial may derive rows that no pass expects.
             return label, FAILED, describe_error(piece, error), seconds, *[None] * 5
-        journal = solver.journal or []
-        sizes = [decision.bytes for decision in journal if decision.kind == "kept_copy"]
         hoists = sum(decision.kind == "hoisted" for decision in journal)
         copies = len(sizes), float(sum(filter(None, sizes))), sizes.count(None)
         return label, verdict, detail, seconds, *copies, hoists, executed

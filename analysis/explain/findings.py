@@ -49,6 +49,8 @@ class Finding:
     origin: str
     #: From the op itself to the op to blame, which comes last.
     trail: tuple[Mark, ...]
+    #: The ops to blame for other causes, which would keep a copy even without `cause`.
+    further: tuple[Mark, ...] = ()
 
 
 def count_of(number: int, singular: str, plural: str = "") -> str:

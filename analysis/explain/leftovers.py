@@ -37,12 +37,16 @@ def is_explicit_copy(op: Operation) -> bool:
     return target.type.kind == "memref" and not is_part
 
 
+def explicit_copies(module: Module) -> set[Operation]:
+    return set(filter(is_explicit_copy, module.root.walk(EXECUTABLES)))
+
+
 def copies_left(
     module: Module, solver: Solver, journal: Sequence[Decision], explicit: Container[Operation]
 ) -> list[Decision]:
     """A decision for each copy in `module`, which the passes that wrote `journal` have rewritten.
 
-    `explicit` are the ops of the input for which `is_explicit_copy` held.
+    `explicit` are its `explicit_copies`, found before the passes ran.
     """
     of_streams: dict[Position, list[Decision]] = defaultdict(list)
     found = []

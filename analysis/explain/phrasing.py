@@ -1,6 +1,7 @@
 """Puts a decision into words, at the places that the file as given has."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from lastuse.analysis.explain import wording
 from lastuse.analysis.explain.findings import Finding, Mark
@@ -8,9 +9,13 @@ from lastuse.analysis.explain.given import Given, position
 from lastuse.analysis.explain.wording import Wording, wording_of
 from lastuse.analysis.journal import Decision, Step
 from lastuse.ir.core import Operation
+from lastuse.ir.dialects import control, func
 
 _FOLLOWED_CAUSES = ("operand_stays", "varies")
 _OPERANDS_FOLLOWED = 8
+_NAMING_NO_SOURCE = ("live_alias", "slice_needed_whole")
+_WRITES = ("write", "later_write")
+_HANDING_ON = {*func.RETURNS, *control.BRANCHES, "scf.condition", "scf.yield"}
 
 
 def kept_copy(given: Given, copy: Decision) -> Finding:
@@ -21,12 +26,28 @@ def kept_copy(given: Given, copy: Decision) -> Finding:
         own = _mark(given, Step("copy", copy.op, copy.value), wording.ROLES["copy"])
         marks = [own, *(m for m in marks if (m.line, m.column) != (own.line, own.column))]
     copied, blamed = _name(Step("copy", copy.op, copy.value)), _name(blame)
-    if copied != blamed and copy.cause not in ("live_alias", "slice_needed_whole"):
-        is_sure = not any(step.role == "passes" for step in way)
-        link = f"{copied} {'is' if is_sure else 'may be'} the same storage as {blamed}, and "
+    if copied != blamed and copy.cause not in _NAMING_NO_SOURCE:
+        is_sure = copy.cause != "outlives_owner" and all(step.role != "passes" for step in way)
+        link = f"{copied} {'is' if is_sure else 'may be'} the same storage as {blamed}; "
     else:
         link = ""
-    return _finding(given, copy, words, blame, [*marks, _mark(given, blame, words.label)], link)
+    marks.append(_mark(given, blame, words.label))
+    words = words._replace(remedy=_remedy(given, copy, words))
+    finding = _finding(given, copy, words, blame, marks, link)
+    further = (_mark(given, s, wording_of(wording.KEPT, s.role).reason) for s in copy.further)
+    return replace(finding, further=tuple(further))
+
+
+def _remedy(given: Given, copy: Decision, words: Wording) -> str:
+    """No use moves before a write if it ends a block, or takes what the write gives."""
+    if copy.cause not in ("later_use", "live_alias", "loop"):
+        return words.remedy
+    writes = {given.original(step.op) for step in copy.trail if step.role in _WRITES}
+    if not writes:
+        return wording.GIVE_UNUSED
+    user = given.original(copy.trail[-1].op)
+    is_fixed = user.name in _HANDING_ON or writes & {user, *(v.producer for v in user.operands)}
+    return wording.DROP_THE_USE if is_fixed and copy.cause != "loop" else words.remedy
 
 
 def elided_copy(given: Given, copy: Decision) -> Finding:

@@ -8,8 +8,6 @@ from unicodedata import east_asian_width
 from lastuse.analysis.explain.findings import Finding, Mark
 from lastuse.analysis.table_formats import printable
 
-_WIDTH = 110
-_BEFORE_MARK = 50
 _MARKS_AT_EACH_END = 6
 _CUT = "..."
 
@@ -28,7 +26,7 @@ class Excerpt(NamedTuple):
     underlines: list[Underline]
 
 
-def excerpts(finding: Finding, lines: Sequence[str]) -> list[Excerpt]:
+def excerpts(finding: Finding, lines: Sequence[str], width: int = 110) -> list[Excerpt]:
     """In the order of the file. A long line is cut to its marks, and a long trail to its ends."""
     marks = list(finding.trail)
     del marks[_MARKS_AT_EACH_END:-_MARKS_AT_EACH_END]
@@ -38,12 +36,12 @@ def excerpts(finding: Finding, lines: Sequence[str]) -> list[Excerpt]:
         text, pending = lines[line - 1], list(group)
         while pending:
             first = pending[0]
-            fits = first.column - 1 + first.length <= _WIDTH
-            start = 0 if fits else max(first.column - 1 - _BEFORE_MARK, 0)
-            seen = [m for m in pending if m is first or m.column - 1 + m.length <= start + _WIDTH]
+            # The label follows the mark, so a mark far to the right is brought nearer.
+            start = 0 if first.column <= width * 3 // 5 else first.column - 1 - width // 3
+            seen = [m for m in pending if m is first or m.column - 1 + m.length <= start + width]
             pending = [mark for mark in pending if mark not in seen]
-            underlines = [_underline(text, start, mark, finding) for mark in seen]
-            shown = _shown(text, start, start + _WIDTH) + _CUT * (len(text) > start + _WIDTH)
+            underlines = [_underline(text, start, width, mark, finding) for mark in seen]
+            shown = _shown(text, start, start + width) + _CUT * (len(text) > start + width)
             found.append(Excerpt(line, shown, underlines))
     return found
 
@@ -52,8 +50,8 @@ def _shown(text: str, start: int, end: int) -> str:
     return _CUT * (start > 0) + printable(text[start:end].replace("\t", "    "))
 
 
-def _underline(text: str, start: int, mark: Mark, finding: Finding) -> Underline:
+def _underline(text: str, start: int, width: int, mark: Mark, finding: Finding) -> Underline:
     before = _shown(text, start, mark.column - 1)
     offset = len(before) + sum(east_asian_width(each) in "WF" for each in before)
-    length = min(mark.length, _WIDTH - _BEFORE_MARK)
+    length = min(mark.length, start + width - mark.column + 1)
     return Underline(offset, length, printable(mark.label), mark == finding.trail[0])

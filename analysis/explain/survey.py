@@ -8,11 +8,11 @@ from lastuse.analysis.explain import phrasing
 from lastuse.analysis.explain.donations import Donations
 from lastuse.analysis.explain.findings import Finding
 from lastuse.analysis.explain.given import Given, Position, position
-from lastuse.analysis.explain.leftovers import copies_left, is_explicit_copy
+from lastuse.analysis.explain.leftovers import copies_left, explicit_copies
 from lastuse.analysis.journal import Decision, Step
 from lastuse.analysis.solver import Solver
 from lastuse.ir.core import Operation
-from lastuse.ir.dialects import control, func
+from lastuse.ir.dialects import control, func, tensor
 from lastuse.ir.module import Module
 
 #: `run_passes`, which lives in a folder that this one may not import.
@@ -71,9 +71,13 @@ class Survey:
         return [phrasing.elided_copy(self.given, copy) for copy in _in_order(elided)]
 
     def hoists(self) -> list[Finding]:
-        """The ops that left a loop, and those that stay although their operands do not vary."""
+        """The ops that left a loop, and those that stay although their operands do not vary.
+
+        An empty tensor costs nothing where it stays, so it is left out.
+        """
         decisions = _hoist_decisions(self._journal)
-        return self._phrased([each for each in decisions if each.cause not in _VARYING], decisions)
+        invariant = (each for each in decisions if each.cause not in _VARYING)
+        return self._phrased([d for d in invariant if d.op.name != tensor.EMPTY], decisions)
 
     def about_line(self, line: int) -> list[Finding]:
         """For each op on `line`: the copies that it is spared, and why it moves or stays."""
@@ -100,7 +104,7 @@ class Survey:
 
     def _optimize(self, module: Module) -> tuple[list[Decision], list[Decision]]:
         """The journal, and the copies that are left."""
-        explicit = set(filter(is_explicit_copy, module.root.walk(func.EXECUTABLES)))
+        explicit = explicit_copies(module)
         journal: list[Decision] = []
         self._run(module, replace(self._solver, journal=journal), self._passes)
         return journal, copies_left(module, self._solver, journal, explicit)

@@ -21,6 +21,7 @@ def remarks(finding: Finding) -> list[tuple[str, str]]:
     if blame.origin and blame.origin != finding.origin:
         model.append(f"line {blame.line} is from {blame.origin}")
     rows = [("why", finding.reason), ("model", "; ".join(model)), ("help", finding.remedy)]
+    rows += [("also", f"{mark.label} [{mark.role}]") for mark in finding.further]
     return [(heading, text) for heading, text in rows if text]
 
 

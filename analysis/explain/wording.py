@@ -121,10 +121,11 @@ KEPT = {
         "use --variant default, without rules that override `overwrites`",
     ),
     "lifetime": Wording(
-        "it moves {value} to another lifetime, and both lifetimes are already fixed",
+        "it moves {value} to another lifetime, and each side's lifetime is fixed: by its type, by "
+        "a global, or by an import or export",
         "the lifetime changes here",
-        "run elide-copies while one of the two is still `*`, or create {value} with the lifetime "
-        "that it ends up with",
+        "create {value} with the lifetime that it ends up with; between a global and the caller, "
+        "one copy must stay",
     ),
     "other_device": Wording(
         "it moves {value} to a device that does not share its memory",
@@ -137,9 +138,58 @@ KEPT = {
         "give that op the source and a range, where it takes one",
     ),
     "source_overwritten": Wording(
-        "the source of the slice may be overwritten on line {line}, while the slice is needed",
-        "the source is overwritten here",
-        "finish with the slice before line {line}",
+        "a slice shares the storage of its source, and {op} on line {line} may overwrite that "
+        "storage while its old contents are needed",
+        "the shared storage is overwritten here",
+        "finish with the old contents before line {line}, or write into a buffer of its own there",
+    ),
+    "slice_conflict": Wording(
+        "the slice is changed and pasted back, and {op} on line {line} may touch that part of the "
+        "source in between",
+        "this may touch the part that the slice is cut from",
+        "move the op on line {line} before the cut or after the paste, or give it offsets that "
+        "plainly miss the slice",
+    ),
+    "slice_not_returned": Wording(
+        "the slice may be changed, and is not known to go back to just the place it was cut from",
+        "no paste is known to put it back",
+        "paste the changed slice into the tensor it was cut from, with the same offsets, sizes "
+        "and strides, and do not use it afterwards",
+    ),
+    "layout": Wording(
+        "{value} may be a slice of a larger buffer, and {op} needs a dense buffer",
+        "this needs a dense buffer",
+        "give {op} the whole tensor and cut the slice afterwards, or compute the slice into a "
+        "tensor of its own",
+    ),
+    "outlives_owner": Wording(
+        "the buffer stays with {value}, and may be freed or used while the name that it is passed "
+        "to lives on",
+        "the buffer stays with {value}",
+        "pass on a tensor that nothing else uses, or one that is defined outside this loop, "
+        "branch or function",
+    ),
+    "requested": Wording(
+        "{op} asks for a copy of {value}",
+        "the program asks for this copy",
+        "use {value} itself: lastuse puts in a copy wherever a write needs one",
+    ),
+    "memref_may_change": Wording(
+        "a tensor keeps its contents, and {op} on line {line} may change or free the memref that "
+        "it is taken from",
+        "the memref may change here",
+        "take the tensor after the last write to any memref, outside loops and private functions",
+    ),
+    "memref_owned": Wording(
+        "{value} shows a memref that others may read, so it is not overwritten",
+        "{value} is borrowed from a memref",
+        "mark the op `restrict writable`, and write the result back into that memref with "
+        "bufferization.materialize_in_destination",
+    ),
+    "shared_output": Wording(
+        "{value} is shared by all the iterations of {op}, which may run at once",
+        "all iterations share {value}",
+        "write only into a slice of {value}, and paste that in scf.forall.in_parallel",
     ),
     "not_examined": Wording(
         "the variant `original` removes only clones that stand directly in a function",
@@ -159,6 +209,13 @@ KEPT = {
         "stream form of the program",
     ),
 }
+
+#: In place of the remedy of a use that stands in the way, where it cannot be moved before a write.
+DROP_THE_USE = (
+    "the use on line {line} cannot come before the write; the copy goes only if that op can do "
+    "without the old contents of {value}"
+)
+GIVE_UNUSED = "hand on a buffer that nothing else uses, if line {line} can do with another"
 
 ELIDED = {
     "moved": Wording("nothing else needs {value} by then, so its storage is taken over", "moved"),
@@ -233,11 +290,6 @@ STAYS = {
         "{op} on line {line} overwrites the tensor, and would need a copy in each iteration",
         "the tensor is overwritten here",
         "let the op on line {line} write into a tensor of its own",
-    ),
-    "raises_peak": Wording(
-        "its tensor would be held while {op} on line {line} needs memory of its own",
-        "this needs memory of its own",
-        "move it out yourself if the memory is there",
     ),
     "operand_stays": Wording(
         "it uses {value}, which is the same in each iteration but cannot leave the loop",

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
+from lastuse.analysis.explain.given import Given
 from lastuse.analysis.explain.leftovers import is_explicit_copy, is_stream_copy
 from lastuse.analysis.sizes import byte_size
 from lastuse.ir.core import Operation, Value
@@ -56,7 +57,8 @@ class Timeline(NamedTuple):
         return max(self.live_bytes("allocation", "copy", "borrowed"))
 
 
-def timeline(function: Operation) -> Timeline:
+def timeline(function: Operation, given: Given) -> Timeline:
+    """`function` is optimised, and `given` has the names of the buffers that the passes made."""
     ops = list(function.walk())
     place = {op: position for position, op in enumerate(ops)}
     born = {value: at for op in ops for value, at in _defined(op, place)}
@@ -79,9 +81,10 @@ def timeline(function: Operation) -> Timeline:
             if (value := pending.pop()) not in last:
                 last[value] = end
                 pending += sources.get(value, ())
-    copied_into = {op.operands[1] for op in ops if is_explicit_copy(op) and not op.results}
+    copies = (op for op in ops if is_explicit_copy(op) or is_stream_copy(op))
+    copied = {(op.results or op.operands[1:])[0]: op.operands[0] for op in copies}
     buffers = [
-        Lifetime(_name(value), _kind(value, copied_into), byte_size(value), at, last[value])
+        Lifetime(*_described(value, copied.get(value), given), byte_size(value), at, last[value])
         for value, at in born.items()
         if value not in sources and (value.producer or value.owner is function.body)
     ]
@@ -143,14 +146,17 @@ def _loops_around(
     return around
 
 
-def _kind(value: Value, copied_into: set[Value]) -> Kind:
-    op = value.producer
-    if op is None or op.name in _BORROWING:
-        return "borrowed"
-    is_copy = value in copied_into or is_stream_copy(op) or is_explicit_copy(op)
-    return "copy" if is_copy else "allocation"
+def _described(value: Value, copy_of: Value | None, given: Given) -> tuple[str, Kind]:
+    if value.producer is None or value.producer.name in _BORROWING:
+        return _name(value, given), "borrowed"
+    if copy_of is None:
+        return _name(value, given), "allocation"
+    return value.name or f"copy of {_name(copy_of, given)}", "copy"
 
 
-def _name(value: Value) -> str:
-    op = value.producer
-    return value.name or (op.name.rpartition(".")[2] if op else "argument")
+def _name(value: Value, given: Given) -> str:
+    """A buffer that a pass has made is named after the op that it was made for."""
+    if value.name or value.producer is None:
+        return value.name or "argument"
+    op = given.original(value.producer)
+    return next((result.name for result in op.results if result.name), f"for {op.name}")

@@ -36,9 +36,10 @@ _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 
 def memory_figure(timeline: Timeline) -> Figure:
-    """Live bytes above the lifetimes of the copies and the largest other buffers."""
+    """Live bytes above the lifetimes of the copies, then of the largest buffers, own ones first."""
     ranked = sorted(
-        timeline.buffers, key=lambda b: (b.kind != "copy", -(b.bytes or 0), b.first - b.last)
+        timeline.buffers,
+        key=lambda b: (b.kind != "copy", b.kind == "borrowed", -(b.bytes or 0), b.first - b.last),
     )
     shown = sorted(ranked[:_MOST_LIFETIMES], key=lambda buffer: buffer.first)
     heights = (1.9, 0.3 + 0.16 * len(shown))

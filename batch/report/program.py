@@ -1,5 +1,6 @@
 """The page for a program: its source, what the passes decided on it, and its memory."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
@@ -19,6 +20,8 @@ from lastuse.ir.module import Source
 _MOST_LINES = 30_000
 _CONTEXT = 2
 _LONGEST_LINE = 400
+_EXCERPT_WIDTH = 84
+_WEIGHTS = re.compile(r"0x[0-9A-Fa-f]{64,}")
 _MOST_FIGURES = 3
 _MOST_BUFFERS = 200
 _BADGES = {
@@ -63,7 +66,8 @@ class _Line(NamedTuple):
 
 def gather(survey: Survey) -> Case:
     ops = survey.optimized.root.walk(func.FUNCTIONS | func.EXECUTABLES)
-    timelines = [timeline(op) for op in ops if op.name in func.FUNCTIONS and func.has_body(op)]
+    functions = (op for op in ops if op.name in func.FUNCTIONS and func.has_body(op))
+    timelines = [timeline(function, survey.given) for function in functions]
     findings = [*survey.kept_copies(), *survey.elided_copies(), *survey.hoists()]
     return Case(survey.given.module.source, findings, timelines, survey.notes)
 
@@ -104,7 +108,7 @@ def program_page(cases: Sequence[Case]) -> str:
         notes=list(dict.fromkeys(note for case in cases for note in case.notes)),
         kept=grid("kept_copy", "Copies left, the costliest first", of_copies),
         causes=[
-            _Cause(id, each, headline(each), excerpts(each, lines), remarks(each))
+            _Cause(id, each, headline(each), excerpts(each, lines, _EXCERPT_WIDTH), remarks(each))
             for id, each in shown["kept_copy"].items()
         ],
         figures=[memory_figure(each) for each in timelines[:_MOST_FIGURES]],
@@ -174,7 +178,7 @@ def _listing(
         near = {line + step for line in linked for step in range(-_CONTEXT, _CONTEXT + 1)}
         numbers = [number for number in numbers if number in near]
     for previous, number in zip([0, *numbers], numbers, strict=False):
-        text = lines[number - 1]
+        text = _WEIGHTS.sub("0x...", lines[number - 1])
         cut = f" ... ({len(text):,} characters)" * (len(text) > _LONGEST_LINE)
         shown = text[:_LONGEST_LINE].replace("\t", "    ") + cut
         yield _Line(number, shown, badges.get(number, []), number - previous - 1)
