@@ -135,8 +135,8 @@ class Extents:
         shape = result.type.shape
         index = 0 if op.name in ("tensor.cast", ALLOC, TO_TENSOR) else destination_index(result)
         given: Iterator[Extent]
-        if is_blank(op) or op.name == CUT:
-            sizes = op.segments()[2] if op.name == CUT else op.operands
+        if is_blank(op) or op.name in (CUT, "tensor.generate", "tensor.splat"):
+            sizes = op.segments()[2] if op.name == CUT else op.operands[op.name == "tensor.splat" :]
             given = (self._resolved(size, op) for size in sizes)
         elif index is not None and op.operands[index].type.ranked:
             pairs = zip(self.of(op.operands[index]), shape, strict=True)

@@ -17,10 +17,13 @@ def run(module, inputs=()):
 
 def fault(source, passes=("bufferize",), **options):
     """What is wrong with the bufferized program, or None."""
+    return fault_of(optimized(source, passes, **options), source)
+
+
+def fault_of(module, source):
     reference = parse(source)
     inputs = backend.random_inputs(reference)
     expected = run(reference, inputs)
-    module = optimized(source, passes, **options)
     try:
         outcome = run(module, inputs)
     except LastuseError as error:
@@ -39,7 +42,7 @@ def fault(source, passes=("bufferize",), **options):
 
 def checked(source, passes=("bufferize",), **options):
     """The outcome of the bufferized program, which must verify and be right."""
-    assert fault(source, passes, **options) is None
     module = optimized(source, passes, **options)
+    assert fault_of(module, source) is None
     printed(module)
     return run(module, backend.random_inputs(parse(source)))
