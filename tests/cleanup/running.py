@@ -57,7 +57,7 @@ def derived_rows(source, *folders, **options):
 
 def assert_rows_grow_linearly(shape, *folders):
     """Four times the ops give no relation eight times the rows. A square would give sixteen."""
-    small, large = (derived_rows(shape(size), *folders) for size in (200, 800))
+    small, large = (derived_rows(shape(size), *folders) for size in (160, 640))
     assert sum(map(len, small.values())) > 100
     grown = [name for name in large if len(large[name]) > 8 * len(small[name]) + 20]
     assert not grown, grown

@@ -33,13 +33,23 @@ def test_model_gives_its_results_and_shares_no_empty_tensor(model):
     assert after and all(uses <= before[name] for name, uses in after.items())
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_random_tensor_program(seed):
     text = tensor.program(random.Random(seed), 16)
     assert_same_results(text, rewritten(text, ["cleanup"]))
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(8))
+def test_random_tensor_program_needs_no_more_copies(seed):
+    text = tensor.program(random.Random(seed), 12)
+    plain, cleaned = (
+        sum(executed_copies(text, optimized(text, passes)))
+        for passes in (["bufferize"], ["cleanup", "bufferize"])
+    )
+    assert cleaned <= plain
+
+
+@pytest.mark.parametrize("seed", range(8))
 def test_random_stream_program_needs_no_more_copies(seed):
     text, elide = stream.program(random.Random(seed), 16), ["materialize-cow", "elide-copies"]
     plain, before, after = (

@@ -32,6 +32,33 @@ def _once(body, value="%i0"):
       }}"""
 
 
+#: Each gives `%a`, and `%alias` for the same storage. The name is the class of that storage.
+_STORAGE = {
+    "private": "%a = splat %i1\n%alias = view %a",
+    "local": """%fresh = splat %i1
+        %a, %alias = scf.if %true -> (R, R) {
+          scf.yield %fresh, %fresh : R, R
+        } else {
+          scf.yield %fresh, %fresh : R, R
+        }""",
+    "foreign": """%fresh = splat %i1
+        %a = arith.select %true, %fresh, %fresh : R
+        %alias = arith.select %true, %fresh, %fresh : R""",
+}
+_LATE = "%one = read %a\n%two = arith.addi %one, %one : i32\n%seed = splat %two\n%late = read %seed"
+#: In each, the work for `%x` is urgent, and its operands would let it run in the first stream.
+_PASSINGS = {
+    "read_may_not_pass_a_write": ("%b = fill %a, %late\n%x = read %alias\n%y = read %b", [2, 2]),
+    "write_may_not_pass_a_read": (
+        """%b = splat %late
+        %c = stream.async.update %alias, %b[%c0 to %c8] : R{%c8} -> %b as R{%c8}
+        %d = fill %a, %i5
+        %x = read %d
+        %y = read %c""",
+        [5, 1],
+    ),
+}
+
 #: By name: the program, and what it returns.
 HAZARDS = {
     "work_needs_a_readback": (
@@ -251,4 +278,9 @@ HAZARDS = {
         ),
         [2],
     ),
+}
+HAZARDS |= {
+    f"{kind}_{name}": (main(f"{start}\n{_LATE}\n{body}\n%use = splat %x", "%x, %y"), expected)
+    for kind, start in _STORAGE.items()
+    for name, (body, expected) in _PASSINGS.items()
 }

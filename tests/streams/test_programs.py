@@ -3,9 +3,11 @@
 import pytest
 
 from benchmarks.regions import count_regions
+from examples import compile_model as glue
 from lastuse.ir.dialects import stream, streamable
 from lastuse.ir.dialects.func import EXECUTABLES
 from tests.cleanup.running import assert_model_results, assert_rows_grow_linearly, derived_rows
+from tests.iree.running import assert_expected, compile_stream, model_arrays, run
 from tests.streams.programs import delay_streams, formed
 from tests.streams.shapes import STREAMS
 from tests.support import (
@@ -18,6 +20,8 @@ from tests.support import (
     printed,
 )
 
+ELIDE = ["materialize-cow", "elide-copies"]
+
 
 def work_outside_regions(module):
     host = module.root.walk(EXECUTABLES | stream.REGIONS)
@@ -27,7 +31,7 @@ def work_outside_regions(module):
 @pytest.mark.parametrize("variant", ["default", "original"])
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
 def test_model_gives_its_results(model, variant):
-    elided = printed(optimized(model / "stream.mlir", ["materialize-cow", "elide-copies"]))
+    elided = printed(optimized(model / "stream.mlir", ELIDE))
     derived_rows(elided, "streams", variant=variant)
     module = formed(elided, variant=variant)
     assert work_outside_regions(module) == []
@@ -41,6 +45,16 @@ def test_models_have_no_more_regions_than_iree_makes():
     ours, original, peers = (sum(row[key] for row in rows) for key in ("ours", "original", "peers"))
     assert 0 < ours <= peers
     assert ours < original
+
+
+def test_iree_runs_our_regions_in_place_of_its_own():
+    """`tests/iree` does so for every model, but without IREE's pass for concurrency."""
+    (model,) = (each for each in MODELS if each.name == "gauss_solve")
+    text = printed(optimized(model / "stream.mlir", [*ELIDE, "form-streams"]))
+    passes = [each for each in glue.stock_passes() if each != glue.SCHEDULE_EXECUTION]
+    outcome = run(compile_stream(text, passes).flatbuffer, model_arrays(model, "inputs"))
+    assert_expected(outcome.results, model)
+    assert all(outcome.intact)
 
 
 @needs_corpus
