@@ -2,12 +2,14 @@
 
 import os
 import random
+import subprocess
 
 import pytest
 
+from lastuse.rewrite.pipeline import run_passes
 from tests.generators import loops, tensor
 from tests.loops.running import fault, hoisted, results, solver
-from tests.support import needs_souffle, parse
+from tests.support import needs_mlir, needs_souffle, parse, printed
 
 SEEDS = int(os.environ.get("HOIST_SEEDS", "30"))
 EDITS = ("hoist_move", "hoist_guard", "hoist_tested", "carried_access")
@@ -46,6 +48,16 @@ def test_the_nests_catch_the_faults_of_the_original():
 @pytest.mark.parametrize("seed", range(5))
 def test_a_second_run_finds_nothing_more(seed):
     assert solver().solve(hoisted(nest(seed)), ["hoistable"]).ids["hoistable"] == []
+
+
+@needs_mlir
+def test_mlir_accepts_the_hoisted_nests():
+    module = together(20)
+    run_passes(module, solver(), ["hoist"])
+    done = subprocess.run(
+        ["mlir-opt-22"], input=printed(module), capture_output=True, text=True, timeout=60
+    )
+    assert done.returncode == 0, done.stderr
 
 
 @needs_souffle
