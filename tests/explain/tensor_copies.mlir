@@ -1,4 +1,4 @@
-// A program for each cause that only tensors have.
+// Programs for the causes that only tensors have.
 // CAUSES: layout
 func.func @main(%t: tensor<4x4xf32> {bufferization.writable = true}) -> tensor<4xf32> {
   %block = tensor.extract_slice %t[0, 0] [2, 2] [1, 1] : tensor<4x4xf32> to tensor<2x2xf32>
@@ -30,7 +30,7 @@ func.func @main(%m: memref<4xf32>, %x: f32, %i: index, %j: index) -> f32 {
   return %r : f32
 }
 // -----
-// CAUSES: shared_output
+// CAUSES: loop later_use
 func.func @main(%t: tensor<4xf32> {bufferization.writable = true}, %x: f32, %j: index) -> tensor<4xf32> {
   %r = scf.forall (%i) in (4) shared_outs(%all = %t) -> (tensor<4xf32>) {
     %u = tensor.insert %x into %all[%j] : tensor<4xf32>

@@ -85,7 +85,9 @@ def copy_lines(module):
             sure[op.line] += maker is not None and maker.name == "memref.alloc"
         elif op.name in ("stream.async.clone", "stream.async.slice", "stream.async.transfer"):
             possible[op.line] += 1
-            sure[op.line] += "staging" not in f"{op.operands[0].type}{op.result.type}"
+            places = {op.attr_text("source_affinity"), op.attr_text("target_affinity")} - {None}
+            is_staged = "staging" in f"{op.operands[0].type}{op.result.type}"
+            sure[op.line] += len(places) < 2 and not is_staged
     return +sure, possible
 
 

@@ -84,20 +84,20 @@ def test_json_and_the_table_hold_the_same(cli):
 
 
 def test_the_cause_is_followed_through_a_view_a_loop_and_a_call():
-    program = """
-        func @bump %p -> 1 {
-          %q = write %p
-          return %q
-        }
-        %k = constant
-        %w = cast %k
-        %r = for %it = %w {
-          %n = call @bump %it
-          yield %n
-        }
-        see %r
-    """
-    [copy] = explain(expand(program.replace("cast %k", "subview %k 0:16")))
+    program = """\
+func @step %p -> 1 {
+  %q = write %p
+  return %q
+}
+%k = constant
+%w = subview %k 0:16
+%r = for %it = %w {
+  %n = call @step %it
+  yield %n
+}
+see %r
+"""
+    [copy] = explain(expand(program))
     assert [(mark.role, mark.value) for mark in copy.trail] == [
         ("edge", "%w"),
         ("later_write", "%p"),

@@ -28,7 +28,7 @@ def test_the_lint_finds_only_copies_in_loops(engine):
 @pytest.mark.usefixtures("without_cluster")
 @pytest.mark.parametrize("engine", BOTH_ENGINES)
 def test_the_statistic_sums_over_a_corpus(engine, file, tmp_path):
-    one = file(expand("%a = new\n%b = fill %a 0:4\n%c = fill %b 4:8\nsee %c"), "one.mlir")
+    one = file(expand("%a = splat\n%b = fill %a 0:4\n%c = fill %b 4:8\nsee %c"), "one.mlir")
     file(expand("%a = import %view0\n%b = fill %a 0:4\nsee %b"), "two.mlir")
     results = lastuse.analyze_corpus(
         one.parent,
@@ -58,7 +58,7 @@ def test_the_variant_copies_before_a_dispatch_and_not_before_a_fill(engine):
         ("mine(op) :- kept_copy(op, _).", "4"),
         ("mine(op) :- in_place(other, _).", "op"),
         ("mine(op) :- in_place(_, op).", "Value"),
-        ("mine(op) :- in_place(op, _), !mine(op).", "negation"),
+        ("mine(op) :- in_place(op, _), !mine(op).", "negates"),
         ("mine(op) :- in_place(op _).", ""),
     ],
 )

@@ -44,7 +44,7 @@ DONATABLE = {
     "two behind a select": EITHER,
     "another entry": UPDATE + UPDATE.replace("@update", "@main"),
     "stream import": expand("%a = import %view0\n%b = write %a\nsee %b"),
-    "model": (ROOT / "examples" / "models" / "gauss_solve" / "stream.mlir").read_text(),
+    "model": (ROOT / "examples" / "models" / "kv_decoder" / "stream.mlir").read_text(),
 }
 
 
@@ -98,7 +98,7 @@ def fate(text, line, **options):
     [
         (3, "hoisted", "invariant", 2),
         (4, "not_hoisted", "memory_conflict", 8),
-        (5, "not_hoisted", "operand_stays", 8),
+        (5, "not_hoisted", "varies", 8),
         (6, "not_hoisted", "varies", 2),
         (9, "not_hoisted", "not_modelled", 9),
         (11, "not_hoisted", "not_in_loop", 11),
