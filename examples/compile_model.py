@@ -2,7 +2,7 @@
 
     python examples/compile_model.py model.onnx -o model.vmfb [iree-compile flags]
 
-docs/iree.md describes the steps. The list of passes below is that of IREE 3.14.
+docs/copies.md describes the steps. The list of passes below is that of IREE 3.14.
 """
 
 import argparse

@@ -9,6 +9,7 @@ from lastuse.ir.module import Module
 from lastuse.rewrite.clones import clone_operand, clone_result, remake_operand
 from lastuse.rewrite.edges import isolate_edges
 from lastuse.rewrite.reorder import solve_reordered
+from lastuse.rewrite.respell import respell
 from lastuse.rewrite.slices import fold_slice
 
 _WHOLE = ("removed_copy", "inserted_copy", "remade", "copied_load", "has_parts")
@@ -29,8 +30,8 @@ def run(module: Module, solver: Solver) -> None:
             update.result.replace_uses(update.operands[0])
             update.erase()
     for op in solution.program.ops:
-        if op.name in stream.DISPATCHES:
-            _keep_ties_apart(op)
+        if op.parent is not None:
+            respell(op)
 
 
 def _record(solver: Solver, solution: Solution, *, slices: bool) -> None:
@@ -83,15 +84,3 @@ def _read_directly(copy: Operation) -> None:
     for user, index in list(copy.result.uses):
         if user.name in stream.RANGE_READERS and index not in stream.ties(user).values():
             user.set_operand(index, copy.operands[0])
-
-
-def _keep_ties_apart(op: Operation) -> None:
-    """Custom syntax ties a result to the first operand of its name, so earlier ones get another."""
-    for tied in stream.ties(op).values():
-        value = op.operands[tied]
-        if op.operands.index(value) == tied:
-            continue
-        for index, size, *_ in stream.bindings(op):
-            if index < tied and op.operands[index] is value:
-                cast = Builder.before(op).create(stream.CAST, [value, size, size], [value.type])
-                op.set_operand(index, cast.result)

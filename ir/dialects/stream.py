@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lastuse.ir.core import Operation, Value
+from lastuse.ir.dialects.arith import constant_integer
 
 CLONE = "stream.async.clone"
 TRANSFER = "stream.async.transfer"
@@ -139,3 +140,16 @@ def result_size(resource: Value) -> Value | None:
     if op.name == "stream.timepoint.await":
         return op.operands[len(op.results) + resource.index]
     return op.operands[_RESULT_SIZE_OPERAND[op.name]] if op.name in _RESULT_SIZE_OPERAND else None
+
+
+def same_size(first: Value, second: Value) -> bool:
+    """Whether two index values are one value, or equal constants."""
+    if first is second:
+        return True
+    number = constant_integer(first)
+    return number is not None and number == constant_integer(second)
+
+
+def is_whole_slice(op: Operation) -> bool:
+    _, size, offset, end, length = op.operands
+    return same_size(length, size) or (constant_integer(offset) == 0 and same_size(end, size))

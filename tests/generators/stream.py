@@ -19,8 +19,16 @@ FEATURES = frozenset(feature for _, _, feature in STATEMENTS if feature) | {
     "recursion",
     "two_stores",
 }
-#: What the rest of IREE's pipeline compiles.
-IN_IREE = FEATURES - {"devices", "recursion", "two_stores"}
+#: What IREE's own pipeline mostly compiles. It cannot find lifetimes for most programs with the rest.
+IN_IREE = FEATURES - {
+    "calls",
+    "constants",
+    "devices",
+    "globals",
+    "recursion",
+    "switch",
+    "two_stores",
+}
 
 
 def program(rng, size=20, features=FEATURES):

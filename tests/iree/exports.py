@@ -39,6 +39,14 @@ _BODIES = {
         %r = tensor.insert_slice %half into %x[0] [2] [1] : tensor<2xi32> into T; return %r, %x""",
     "loop_updates_the_state": "%y = loop %s; store %y, @state; %r = arith.muli %y, %x : T; return %r, %x",
     "only_reads_the_state": "%r = arith.addi %s, %x : T; %y = arith.muli %r, %x : T; store %y, @state; return %r, %x",
+    "resets_the_cache_at_times": """%old = arith.select %odd, %w, %s : T; %y = poke %old; store %y, @state
+        %r = arith.addi %y, %x : T; return %r, %x""",
+    "updates_the_cache_or_resets_it": """%y = poke %s; %new = arith.select %odd, %w, %y : T; store %new, @state
+        %r = arith.addi %y, %x : T; return %r, %x""",
+    "keeps_an_update_of_its_argument": "%y = poke %x; store %y, @zeros; %r = arith.addi %z, %x : T; return %r, %x",
+    "keeps_an_update_of_a_weight": "%y = poke %w; store %y, @zeros; %r = arith.addi %z, %x : T; return %r, %x",
+    "updates_one_state_and_resets_another": """%y = poke %s; store %y, @zeros; store %w, @state
+        %r = arith.addi %z, %x : T; return %r, %x""",
     "reads_a_choice_and_then_writes": """%a = arith.addi %x, %w : T; %b = arith.muli %x, %s : T
         %either = arith.select %odd, %a, %b : T; %r = arith.muli %either, %x : T
         %y = poke %a; store %b, @state; return %y, %r""",

@@ -1,4 +1,4 @@
-"""Hands a stream module to the rest of IREE's pipeline, and runs what comes out."""
+"""Compiles with examples/compile_model.py, and runs what comes out in IREE."""
 
 import tempfile
 from pathlib import Path
@@ -23,40 +23,53 @@ class Run(NamedTuple):
     results: list
     #: For each argument, whether its buffer on the device is as it was before the call.
     intact: list
+    #: The results as they are on the device, where a later call could change them.
+    buffers: list
 
 
-def compile_stream(text, passes=None, flags=glue.DEFAULT_TARGET):
-    """Compile a module whose writes are in place. By default `passes` has no elision of IREE's."""
-    passes = glue.stock_passes() if passes is None else passes
+def compile_text(text, *flags):
+    """Compile tensor or stream IR with the script."""
     with tempfile.TemporaryDirectory() as folder:
-        given, scheduled, output = (Path(folder, n) for n in ("in.mlir", "cmd.mlir", "out.vmfb"))
-        given.write_text(text)
-        if "#hal.device.target" not in text:
-            glue.run_tool(
-                "iree-opt", given, *flags, "--iree-hal-device-assignment-pipeline", "-o", scheduled
-            )
-            scheduled.replace(given)
-        glue.run_passes(given, scheduled, passes, flags)
-        glue.run_tool("iree-compile", scheduled, *flags, "--compile-from=stream", "-o", output)
-        return Compiled(output.read_bytes(), glue.count_copies(scheduled))
+        source = Path(folder, "model.mlir")
+        source.write_text(text)
+        return compile_file(source, *flags)
 
 
-def run(flatbuffer, inputs=(), entry="main"):
-    """Call `entry`. An array becomes a buffer view, and a Python number stays a scalar."""
+def compile_file(path, *flags):
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "model.vmfb")
+        options, others = glue.parse_arguments([str(path), "-o", str(output), *flags])
+        copies = glue.compile_model(options, others, Path(folder))
+        return Compiled(output.read_bytes(), copies)
+
+
+def load(flatbuffer, entry="main"):
+    """A function that calls `entry`, always in the same instance of the module.
+
+    An array becomes a buffer view, and a Python number stays a scalar.
+    """
     config = runtime.Config("local-sync")
     module = runtime.VmModule.copy_buffer(config.vm_instance, flatbuffer)
     function = runtime.load_vm_module(module, config)[entry]
-    arguments = [
-        runtime.asdevicearray(config.device, given) if isinstance(given, np.ndarray) else given
-        for given in inputs
-    ]
-    returned = function(*arguments)
-    listed = returned if isinstance(returned, tuple | list) else [returned]
-    intact = [
-        np.array_equal(_host(a), given, equal_nan=True)
-        for a, given in zip(arguments, inputs, strict=True)
-    ]
-    return Run([_host(result) for result in listed], intact)
+
+    def call(inputs):
+        arguments = [
+            runtime.asdevicearray(config.device, given) if isinstance(given, np.ndarray) else given
+            for given in inputs
+        ]
+        returned = function(*arguments)
+        listed = returned if isinstance(returned, tuple | list) else [returned]
+        intact = [
+            np.array_equal(_host(a), given, equal_nan=True)
+            for a, given in zip(arguments, inputs, strict=True)
+        ]
+        return Run([_host(result) for result in listed], intact, listed)
+
+    return call
+
+
+def run(flatbuffer, inputs=(), entry="main"):
+    return load(flatbuffer, entry)(inputs)
 
 
 def _host(value):

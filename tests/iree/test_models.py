@@ -1,14 +1,10 @@
 """The example models, with lastuse in place of IREE's copy-on-write and both its elisions."""
 
-import contextlib
-import io
-from functools import cache
-
 import numpy as np
 import pytest
 
 from examples import compile_model as glue
-from tests.iree.running import assert_expected, model_arrays, run
+from tests.iree.running import assert_expected, compile_file, model_arrays, run
 from tests.support import MODELS, iree_opt
 
 #: The `stream.cmd.copy` that are left when each needless copy is edited out of IREE's output.
@@ -24,37 +20,24 @@ FEWEST_COPIES = {
 HEAT = next(model for model in MODELS if model.name == "heat_stencil")
 
 
-@pytest.fixture(scope="session")
-def compiled(tmp_path_factory):
-    """Runs the script, once for each set of arguments. Gives the module and its printed count."""
-
-    @cache
-    def compile_file(path, *flags):
-        output = tmp_path_factory.mktemp("model") / "model.vmfb"
-        with contextlib.redirect_stdout(io.StringIO()) as printed:
-            assert glue.main([str(path), "-o", str(output), *flags]) == 0
-        return output.read_bytes(), int(printed.getvalue().split()[-2])
-
-    return compile_file
-
-
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
-def test_right_results_with_fewest_copies_and_inputs_unchanged(compiled, model):
-    flatbuffer, copies = compiled(model / "stream.mlir")
+@pytest.mark.parametrize("flags", [(), ("--stock-passes",)], ids=["script", "stock"])
+def test_right_results_with_fewest_copies_and_inputs_unchanged(model, flags):
+    flatbuffer, copies = compile_file(model / "stream.mlir", *flags)
     outcome = run(flatbuffer, model_arrays(model, "inputs"))
     assert_expected(outcome.results, model)
     assert all(outcome.intact)
     assert copies <= FEWEST_COPIES[model.name]
 
 
-def test_tensor_ir_compiles_too(compiled):
-    flatbuffer, _ = compiled(HEAT / "tensor.mlir", "--second-elision")
+def test_tensor_ir_compiles_too():
+    flatbuffer, _ = compile_file(HEAT / "tensor.mlir", "--second-elision")
     outcome = run(flatbuffer, model_arrays(HEAT, "inputs"))
     assert_expected(outcome.results, HEAT)
     assert all(outcome.intact)
 
 
-def test_a_donated_argument_is_overwritten_and_saves_a_copy(compiled, tmp_path):
+def test_a_donated_argument_is_overwritten_and_saves_a_copy(tmp_path):
     source = tmp_path / "poke.mlir"
     source.write_text("""
       func.func @poke(%cache: tensor<64xf32>, %row: tensor<8xf32>) -> tensor<64xf32> {
@@ -62,8 +45,8 @@ def test_a_donated_argument_is_overwritten_and_saves_a_copy(compiled, tmp_path):
         return %new : tensor<64xf32>
       }""")
     inputs = [np.zeros(64, np.float32), np.ones(8, np.float32)]
-    borrowed, more = compiled(source)
-    donated, fewer = compiled(source, "--entry=poke", "--donate=0")
+    borrowed, more = compile_file(source)
+    donated, fewer = compile_file(source, "--entry=poke", "--donate=0")
     assert fewer == more - 1
     for flatbuffer, intact in ((borrowed, [True, True]), (donated, [False, True])):
         outcome = run(flatbuffer, inputs, "poke")

@@ -8,8 +8,8 @@ import pytest
 
 from lastuse.backend import random_inputs, run_module
 from tests.generators.stream import IN_IREE, program
-from tests.iree.running import VMVX, compile_stream, run
-from tests.support import optimized, parse, printed
+from tests.iree.running import VMVX, compile_text, run
+from tests.support import parse
 
 
 def assert_iree_gives_the_reference(text, flatbuffer, seed):
@@ -27,5 +27,5 @@ def assert_iree_gives_the_reference(text, flatbuffer, seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_optimised_program_in_iree(seed):
     text = program(random.Random(seed), 15, IN_IREE)
-    compiled = compile_stream(printed(optimized(text)), flags=VMVX)
+    compiled = compile_text(text, *VMVX)
     assert_iree_gives_the_reference(text, compiled.flatbuffer, seed)

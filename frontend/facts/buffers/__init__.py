@@ -27,7 +27,7 @@ _EXTERNAL_RESOURCE = parse_type("!stream.resource<external>")
 
 _STATED_BY_HANDLERS = """
     accepts_range apart borrowed branch_edge carries consuming_import converts copies donated
-    counted external_buffer variable_copy
+    counted fixed_lifetime global_copy
     escapes extent fixed_global generates hands_over imports loads next_access opaque passes
     passes_handle reads replaces_range result_slot returns_to same_elements same_range selects
     shifted_view slices sole_handle stores tie unknown_region updates views writes
@@ -48,8 +48,9 @@ def _uses(request: Request) -> None:
     for value in request.program.values:
         if value.type is _CONSTANT_RESOURCE:
             sink.borrowed(value, "constant", value.producer or value.block.parent_op)
+            sink.state("fixed_lifetime", value.id, "constant")
         elif value.type is _EXTERNAL_RESOURCE:
-            sink.state("external_buffer", value.id)
+            sink.state("fixed_lifetime", value.id, "external")
     _chain_accesses(request)
     received = {int(row[-1]) for name in ("passes", "returns_to") for row in request.rows[name]}
     request.rows["counted"] += [

@@ -1,7 +1,7 @@
 """Buffers in IREE's `stream` dialect."""
 
 from lastuse.frontend.facts.buffers.sink import Box, Handler, Sink, apart, buffers_among, is_buffer
-from lastuse.ir.core import Operation, Value
+from lastuse.ir.core import Operation
 from lastuse.ir.dialects import stream
 from lastuse.ir.dialects.arith import constant_integer
 
@@ -50,13 +50,6 @@ def _ranges(sink: Sink, op: Operation, read: list[int]) -> None:
             sink.state("same_range", op.id, 0, earlier.id)
 
 
-def _equal(first: Value, second: Value) -> bool:
-    if first is second:
-        return True
-    number = constant_integer(first)
-    return number is not None and number == constant_integer(second)
-
-
 def _copy(sink: Sink, op: Operation) -> None:
     source, result = op.operands[0], op.results[0]
     if source.type is not result.type:
@@ -67,20 +60,21 @@ def _copy(sink: Sink, op: Operation) -> None:
         # A cast stands for the copy only while IREE is still free to choose one of the lifetimes.
         if "*" not in lifetimes:
             sink.state("converts", op.id, "lifetime")
-        elif "variable" in lifetimes:
-            sink.state("variable_copy", op.id, (source if lifetimes[0] == "*" else result).id)
+        elif lifetimes[1] in ("variable", "constant"):
+            sink.state("global_copy", op.id, source.id, lifetimes[1])
+        elif lifetimes[0] == "variable":
+            sink.state("global_copy", op.id, result.id, "variable")
     if op.block.parent_op.name in stream.REGIONS:
         sink.state("converts", op.id, "scheduled")
     sink.copy(op)
 
 
 def _slice(sink: Sink, op: Operation) -> None:
-    source, size, offset, end, length = op.operands
-    if _equal(length, size) or (constant_integer(offset) == 0 and _equal(end, size)):
+    if stream.is_whole_slice(op):
         _copy(sink, op)
     else:
         _access(sink, op)
-        sink.state("slices", op.id, source.id, op.result.id)
+        sink.state("slices", op.id, op.operands[0].id, op.result.id)
 
 
 def _views(sink: Sink, op: Operation) -> None:
