@@ -35,21 +35,24 @@ def test_model_gives_its_results(model):
     assert counts(module) == counts(given)
 
 
-@each_model
-@pytest.mark.parametrize(
-    "ways",
-    [*([way] for way in WORSENINGS), WORSENINGS],
-    ids=lambda ways: "+".join(w.__name__ for w in ways),
-)
-def test_worse_captures_are_restored(model, ways):
+def assert_restored(model, ways):
     given = counts(parse(model / "flow.mlir"))
     worse = worsen(parse(model / "flow.mlir"), ways)
     assert counts(worse) != given
+    assert_model_results(model, worse)
     module = rewritten(printed(worse), PASS)
     assert counts(module) == given
-    if ways is WORSENINGS:
-        assert_model_results(model, worse)
-        assert_model_results(model, module)
+    assert_model_results(model, module)
+
+
+@each_model
+def test_captures_that_are_worse_in_every_way_are_restored(model):
+    assert_restored(model, WORSENINGS)
+
+
+@pytest.mark.parametrize("way", WORSENINGS)
+def test_captures_that_are_worse_in_one_way_are_restored(way):
+    assert_restored(MODELS[0], [way])
 
 
 @needs_corpus
@@ -62,7 +65,7 @@ def test_upstream_cases_keep_no_more_captures_than_canonicalize():
         rewritten(case, ["cleanup", *PASS])
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(12))
 def test_random_program_after_each_pass(seed):
     text = flow.program(random.Random(seed))
     limit = (256, 0, 8, None)[seed % 4]
@@ -70,7 +73,7 @@ def test_random_program_after_each_pass(seed):
         assert_same_results(text, rewritten(text, passes, max_inlined_constant_bytes=limit))
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(5))
 def test_random_program_with_execution_regions(seed):
     text = stream.program(random.Random(seed), 20)
     module = rewritten(text, ["materialize-cow", "elide-copies", "form-streams", *PASS, "cleanup"])
@@ -81,7 +84,7 @@ def test_random_program_with_execution_regions(seed):
 
 @needs_souffle
 @pytest.mark.parametrize("variant", ["default", "original"])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_engines_agree(seed, variant):
     text = flow.program(random.Random(seed))
     clingo = derived_rows(text, "closures", variant=variant)

@@ -49,6 +49,10 @@ _LATE = "%one = read %a\n%two = arith.addi %one, %one : i32\n%seed = splat %two\
 #: In each, the work for `%x` is urgent, and its operands would let it run in the first stream.
 _PASSINGS = {
     "read_may_not_pass_a_write": ("%b = fill %a, %late\n%x = read %alias\n%y = read %b", [2, 2]),
+    "write_may_not_pass_a_write": (
+        "%b = fill %a, %late\n%c = fill %a, %i5\n%x = read %c\n%y = read %b",
+        [5, 5],
+    ),
     "write_may_not_pass_a_read": (
         """%b = splat %late
         %c = stream.async.update %alias, %b[%c0 to %c8] : R{%c8} -> %b as R{%c8}

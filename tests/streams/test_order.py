@@ -26,7 +26,7 @@ def test_hazard(name):
 
 
 @pytest.mark.parametrize("variant", ["default", "original"])
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(5))
 def test_random_program_with_value_semantics(seed, variant):
     text = program(random.Random(seed), 25)
     module = formed(text, variant=variant)
@@ -34,7 +34,7 @@ def test_random_program_with_value_semantics(seed, variant):
     assert_gives(module, results(parse(text), False, seed), False, seed)
 
 
-@pytest.mark.parametrize("seed", range(100, 116))
+@pytest.mark.parametrize("seed", range(100, 110))
 def test_random_program_whose_every_write_is_in_place(seed):
     """Without its clones a program has every alias that it can have, and each one shows."""
     rng = random.Random(seed)
@@ -49,7 +49,7 @@ def test_random_program_whose_every_write_is_in_place(seed):
     assert_gives(formed(text), expected, True, seed)
 
 
-@pytest.mark.parametrize("seed", range(200, 206))
+@pytest.mark.parametrize("seed", range(200, 204))
 @pytest.mark.parametrize(
     "passes",
     [

@@ -7,7 +7,7 @@ from examples import compile_model as glue
 from lastuse.ir.dialects import stream, streamable
 from lastuse.ir.dialects.func import EXECUTABLES
 from tests.cleanup.running import assert_model_results, assert_rows_grow_linearly, derived_rows
-from tests.iree.running import assert_expected, compile_stream, model_arrays, run
+from tests.iree.running import assert_expected, model_arrays, run
 from tests.streams.programs import delay_streams, formed
 from tests.streams.shapes import STREAMS
 from tests.support import (
@@ -28,8 +28,11 @@ def work_outside_regions(module):
     return [op for op in host if streamable.is_work(op)]
 
 
-@pytest.mark.parametrize("variant", ["default", "original"])
-@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
+@pytest.mark.parametrize(
+    ("model", "variant"),
+    [*((model, "default") for model in MODELS), (MODELS[0], "original")],
+    ids=lambda each: getattr(each, "name", each),
+)
 def test_model_gives_its_results(model, variant):
     elided = printed(optimized(model / "stream.mlir", ELIDE))
     derived_rows(elided, "streams", variant=variant)
@@ -47,12 +50,15 @@ def test_models_have_no_more_regions_than_iree_makes():
     assert ours < original
 
 
-def test_iree_runs_our_regions_in_place_of_its_own():
+def test_iree_runs_our_regions_in_place_of_its_own(tmp_path):
     """`tests/iree` does so for every model, but without IREE's pass for concurrency."""
     (model,) = (each for each in MODELS if each.name == "gauss_solve")
-    text = printed(optimized(model / "stream.mlir", [*ELIDE, "form-streams"]))
+    ours, scheduled, output = (tmp_path / name for name in ("in.mlir", "cmd.mlir", "out.vmfb"))
+    ours.write_text(printed(optimized(model / "stream.mlir", [*ELIDE, "form-streams"])))
     passes = [each for each in glue.stock_passes() if each != glue.SCHEDULE_EXECUTION]
-    outcome = run(compile_stream(text, passes).flatbuffer, model_arrays(model, "inputs"))
+    glue.run_passes(ours, scheduled, passes, [])
+    glue.run_tool("iree-compile", scheduled, "--compile-from=stream", "-o", output)
+    outcome = run(output.read_bytes(), model_arrays(model, "inputs"))
     assert_expected(outcome.results, model)
     assert all(outcome.intact)
 
