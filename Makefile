@@ -3,7 +3,7 @@ FUZZ_MINUTES ?= 60
 BIN := .venv/bin
 FOLDERS := ir frontend rules analysis backend rewrite batch
 
-.PHONY: demo test lint types layers linked test-pretrained test-package surface docs fuzz
+.PHONY: demo test lint types layers linked test-thorough test-pretrained test-package surface docs fuzz
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -16,6 +16,9 @@ demo: .venv/installed
 
 test: .venv/installed lint types layers
 	$(BIN)/pytest --numprocesses auto
+
+test-thorough: .venv/installed
+	$(BIN)/pytest --numprocesses auto -m thorough
 
 test-pretrained: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[pretrained]'

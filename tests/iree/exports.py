@@ -43,7 +43,6 @@ _BODIES = {
         %r = arith.addi %y, %x : T; return %r, %x""",
     "updates_the_cache_or_resets_it": """%y = poke %s; %new = arith.select %odd, %w, %y : T; store %new, @state
         %r = arith.addi %y, %x : T; return %r, %x""",
-    "keeps_an_update_of_its_argument": "%y = poke %x; store %y, @zeros; %r = arith.addi %z, %x : T; return %r, %x",
     "keeps_an_update_of_a_weight": "%y = poke %w; store %y, @zeros; %r = arith.addi %z, %x : T; return %r, %x",
     "updates_one_state_and_resets_another": """%y = poke %s; store %y, @zeros; store %w, @state
         %r = arith.addi %z, %x : T; return %r, %x""",
@@ -72,3 +71,4 @@ def _module(body):
 
 
 EXPORTS = {name: _module(body) for name, body in _BODIES.items()}
+OVERLAPPING = _module("%y = poke %x; store %y, @zeros; %r = arith.addi %z, %x : T; return %r, %x")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import iree.runtime as runtime
 import numpy as np
+import pytest
 
 from examples import compile_model as glue
 
@@ -86,3 +87,8 @@ def model_arrays(model, name):
 def assert_expected(results, model):
     for result, expected in zip(results, model_arrays(model, "expected"), strict=True):
         np.testing.assert_allclose(result, expected, rtol=1e-4, atol=1e-4)
+
+
+def mostly_thorough(cases, quick):
+    """Parameters of which only those in `quick` run under `make test`."""
+    return [c if c in quick else pytest.param(c, marks=pytest.mark.thorough) for c in cases]

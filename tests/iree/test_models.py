@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from examples import compile_model as glue
-from tests.iree.running import assert_expected, compile_file, model_arrays, run
+from tests.iree.running import assert_expected, compile_file, model_arrays, mostly_thorough, run
 from tests.support import MODELS, iree_opt
 
 #: The `stream.cmd.copy` that are left when each needless copy is edited out of IREE's output.
@@ -17,11 +17,14 @@ FEWEST_COPIES = {
     "mlp_adam": 0,
     "resnet_blocks": 0,
 }
+STOCK = ("--stock-passes",)
 HEAT = next(model for model in MODELS if model.name == "heat_stencil")
 
 
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
-@pytest.mark.parametrize("flags", [(), ("--stock-passes",)], ids=["script", "stock"])
+@pytest.mark.parametrize(
+    "flags", mostly_thorough([(), STOCK], quick=[STOCK]), ids=["script", "stock"]
+)
 def test_right_results_with_fewest_copies_and_inputs_unchanged(model, flags):
     flatbuffer, copies = compile_file(model / "stream.mlir", *flags)
     outcome = run(flatbuffer, model_arrays(model, "inputs"))
@@ -56,11 +59,14 @@ def test_a_donated_argument_is_overwritten_and_saves_a_copy(tmp_path):
 
 @pytest.mark.parametrize(
     "flags",
-    [
-        [],
-        ["--iree-scheduling-optimize-bindings=false"],
-        ["--iree-stream-partitioning-favor=debug"],
-    ],
+    mostly_thorough(
+        [
+            [],
+            ["--iree-scheduling-optimize-bindings=false"],
+            ["--iree-stream-partitioning-favor=debug"],
+        ],
+        quick=[[]],
+    ),
     ids=str,
 )
 def test_the_listed_passes_are_those_of_the_installed_iree(tmp_path, flags):

@@ -8,7 +8,7 @@ import pytest
 
 from lastuse.backend import random_inputs, run_module
 from tests.generators.stream import IN_IREE, program
-from tests.iree.running import VMVX, compile_text, run
+from tests.iree.running import VMVX, compile_text, mostly_thorough, run
 from tests.support import parse
 
 
@@ -24,7 +24,8 @@ def assert_iree_gives_the_reference(text, flatbuffer, seed):
         assert intact or f"consume {view} " in text
 
 
-@pytest.mark.parametrize("seed", range(12))
+# IREE cannot compile the programs of seeds 2 and 5, with lastuse or without.
+@pytest.mark.parametrize("seed", mostly_thorough(sorted({*range(20)} - {2, 5}), quick=(0, 1, 12)))
 def test_optimised_program_in_iree(seed):
     text = program(random.Random(seed), 15, IN_IREE)
     compiled = compile_text(text, *VMVX)
