@@ -24,7 +24,9 @@ COLUMNS = ("allocations", "copies", "executed copies", "copied bytes", "peak byt
 
 
 def mlir_opt(text, *flags):
-    done = subprocess.run([MLIR_OPT, *flags], input=text, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [MLIR_OPT, *flags], input=text, capture_output=True, text=True, check=True
+    )
     return done.stdout
 
 
@@ -35,6 +37,10 @@ def with_borrowed_arguments(text):
         lambda head: re.sub(r"tensor<[^>]*>", r"\g<0> {bufferization.writable = false}", head[0]),
         text,
     )
+
+
+def by_one_shot(model):
+    return mlir_opt(with_borrowed_arguments((model / "tensor.mlir").read_text()), *ONE_SHOT)
 
 
 def static_counts(text):
@@ -53,11 +59,13 @@ def measure():
     rows = []
     for model in sorted(path for path in MODELS.iterdir() if path.is_dir()):
         ours = lastuse.optimize(model / "tensor.mlir")
-        theirs = mlir_opt(with_borrowed_arguments((model / "tensor.mlir").read_text()), *ONE_SHOT)
+        theirs = by_one_shot(model)
         freed = mlir_opt(theirs, "--buffer-deallocation-pipeline")
         for tool, counted, run in (("lastuse", ours, ours), ("One-Shot", theirs, freed)):
             counts = static_counts(counted) + run_counts(run, model)
-            rows.append({"model": model.name, "tool": tool, **dict(zip(COLUMNS, counts, strict=True))})
+            rows.append(
+                {"model": model.name, "tool": tool, **dict(zip(COLUMNS, counts, strict=True))}
+            )
     return rows
 
 

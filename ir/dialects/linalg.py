@@ -9,9 +9,7 @@ GENERIC = "linalg.generic"
 
 _POINTWISE = frozenset(
     f"linalg.{name}"
-    for name in """abs add ceil copy div div_unsigned elementwise elemwise_binary elemwise_unary erf
-        exp fill fill_rng_2d floor log map max min mul negf powf reciprocal round rsqrt select sqrt
-        square sub tanh""".split()
+    for name in ["abs", "add", "ceil", "copy", "div", "div_unsigned", "elementwise", "elemwise_binary", "elemwise_unary", "erf", "exp", "fill", "fill_rng_2d", "floor", "log", "map", "max", "min", "mul", "negf", "powf", "reciprocal", "round", "rsqrt", "select", "sqrt", "square", "sub", "tanh"]
 )
 _REARRANGING = frozenset({"linalg.broadcast", "linalg.softmax", "linalg.transpose"})
 

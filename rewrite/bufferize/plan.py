@@ -6,12 +6,7 @@ from typing import Any
 from lastuse.analysis.solver import Solution
 from lastuse.ir.core import Block, Operation, Value
 
-RELATIONS = """
-    absent convertible copied_cut duplicates detached_cut early_renewal flagged folded_slot freed_after
-    freed_before gives_new handed_copy idle_paste lifted moved_duty recycled_input placement
-    recopied refilled renewed renewed_as reused rides stays_on_tensors steady_choice strided_port
-    temporary
-""".split()
+RELATIONS = ["absent", "convertible", "copied_cut", "duplicates", "detached_cut", "early_renewal", "flagged", "folded_slot", "freed_after", "freed_before", "gives_new", "handed_copy", "idle_paste", "lifted", "moved_duty", "recycled_input", "placement", "recopied", "refilled", "renewed", "renewed_as", "reused", "rides", "stays_on_tensors", "steady_choice", "strided_port", "temporary"]
 
 #: An op, and the index of one of its operands.
 Site = tuple[Operation, int]

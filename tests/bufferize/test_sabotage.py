@@ -8,7 +8,32 @@ from tests.bufferize.shorthand import PROGRAMS
 from tests.sabotage import assert_needed, clauses_of, label, relation_of
 from tests.support import optimized, printed
 
-WITNESSES = {}
+#: For each relation, the programs of which one goes wrong without each of its clauses.
+WITNESSES = {
+    "shared_cut": "parallel_loop_swaps_two_outputs",
+    "travelling": "parallel_loop_swaps_views_of_two_outputs parallel_loop_swaps_selected_outputs",
+    "slice_is_read": "parallel_loop_swaps_two_outputs whole_slice_of_a_constant",
+    "uses_across_blocks": "slice_read_on_the_branch_that_does_not_write",
+    "read_out_of_step": "input_that_is_also_read_transposed",
+    "gappy": "changed_columns_collapsed",
+    "scattered": "slice_returned shared_output_with_strides_is_collapsed rows_collapsed_and_returned",
+    "relaid": "slice_returned changed_columns_collapsed",
+    "visitor": """box_read_while_its_slice_is_changed box_copied_while_its_slice_is_changed
+        paste_into_new_storage_overlaps_a_piece""",
+    "lease_conflict": "box_read_while_its_slice_is_changed box_read_through_a_select",
+    "shifted_version": "box_of_a_view_is_no_box_of_its_source",
+    "pasted_into": "inner_piece_is_written_before_the_outer_box_is_read",
+    "early_cell": "nested_concatenations",
+    "flows_out": "recursive_update",
+    "brought_twice": "one_buffer_goes_to_a_call_twice",
+    "loans.borrower": """callee_lends_its_argument_through_two_choices lender_outlives_its_borrowers
+        long_loan_ends_in_a_callee_that_gives_it_twice""",
+    "stranded": """borrower_leaves_the_region_of_its_lender loan_passes_through_many_selects
+        lent_on_one_branch_and_given_away_on_the_other""",
+    "may_lack": """callee_gives_its_argument_or_a_new_buffer
+        branches_loop_with_a_new_buffer_each_time""",
+    "passed_on": "scratch_becomes_the_next_state",
+}
 
 
 def goes_wrong(text, rules):
