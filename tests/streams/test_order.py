@@ -131,7 +131,6 @@ def goes_wrong(hazard, rules):
 
 #: Relations of which each clause is needed, and how the names of their witnesses start.
 SAFETY = {
-    "storage_marks": ("private_", "local_", "foreign_"),
     "open_access": ("private_", "local_", "callee_"),
     "buffer_class": ("local_", "foreign_"),
     "changing_buffer": ("local_",),
