@@ -7,10 +7,12 @@ from lastuse.ir.core import Operation, Value
 FILL = "linalg.fill"
 GENERIC = "linalg.generic"
 
-_POINTWISE = frozenset(
-    f"linalg.{name}"
-    for name in ["abs", "add", "ceil", "copy", "div", "div_unsigned", "elementwise", "elemwise_binary", "elemwise_unary", "erf", "exp", "fill", "fill_rng_2d", "floor", "log", "map", "max", "min", "mul", "negf", "powf", "reciprocal", "round", "rsqrt", "select", "sqrt", "square", "sub", "tanh"]
-)
+_POINTWISE_NAMES = """
+    abs add ceil copy div div_unsigned elementwise elemwise_binary elemwise_unary erf exp fill
+    fill_rng_2d floor log map max min mul negf powf reciprocal round rsqrt select sqrt square sub
+    tanh
+"""
+_POINTWISE = frozenset(f"linalg.{name}" for name in _POINTWISE_NAMES.split())
 _REARRANGING = frozenset({"linalg.broadcast", "linalg.softmax", "linalg.transpose"})
 
 

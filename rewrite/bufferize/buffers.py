@@ -42,7 +42,7 @@ class Buffers:
         return self._buffers[value]
 
     def operand(self, op: Operation, index: int, at: Builder | None = None) -> Value:
-        """The buffer that `op` is to get as operand `index`. A new one is made `at`, or before `op`."""
+        """The buffer for operand `index` of `op`. A new one is made `at`, or before `op`."""
         plan, site, value = self.plan, (op, index), op.operands[index]
         if site not in plan.renewed:
             return self.of(plan.recycled_input.get(site, value))

@@ -51,7 +51,7 @@ class Edges:
             removal()
 
     def _ports(self, *lists: Sequence[Value]) -> list[Port]:
-        """The values at one position of `lists` are given by the same edges, so they share a type."""
+        """The values at one position of `lists` come along the same edges, and share a type."""
         return [
             self._port(position, twins)
             for position, twins in enumerate(zip(*lists, strict=False))

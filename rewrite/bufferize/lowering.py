@@ -60,7 +60,7 @@ class _Lowering:
             if op in self.pending:
                 self._op(op)
             is_terminator = following is None and block.parent_op.name not in SYMBOL_TABLES
-            # The regions of a terminator run after all else in the block, so no free can follow them.
+            # Nothing can follow the regions of a terminator, not even a free.
             if is_terminator and op.regions and op.body.first is not None:
                 continue
             for cell in plan.freed_after.get(op, ()):

@@ -1,4 +1,4 @@
-"""Lowers each op on tensors that has no say in control flow. True means that it is now to be erased."""
+"""Lowers the ops that have no say in control flow. True means that the op is to be erased."""
 
 from collections.abc import Callable
 from itertools import product

@@ -1,4 +1,4 @@
-"""The rows that `bufferize` applies, arranged for looking up. `rules/tensors/` says what they mean."""
+"""The rows that `bufferize` applies, arranged for looking up. `rules/tensors/` explains them."""
 
 from collections import defaultdict
 from typing import Any
@@ -6,7 +6,13 @@ from typing import Any
 from lastuse.analysis.solver import Solution
 from lastuse.ir.core import Block, Operation, Value
 
-RELATIONS = ["absent", "convertible", "copied_cut", "duplicates", "detached_cut", "early_renewal", "flagged", "folded_slot", "freed_after", "freed_before", "gives_new", "handed_copy", "idle_paste", "lifted", "moved_duty", "recycled_input", "placement", "recopied", "refilled", "renewed", "renewed_as", "reused", "rides", "stays_on_tensors", "steady_choice", "strided_port", "temporary"]
+_RELATIONS = """
+    absent convertible copied_cut detached_cut duplicates early_renewal flagged folded_slot
+    freed_after freed_before gives_new handed_copy idle_paste lifted moved_duty placement recopied
+    recycled_input refilled renewed renewed_as reused rides stays_on_tensors steady_choice
+    strided_port temporary
+"""
+RELATIONS = tuple(_RELATIONS.split())
 
 #: An op, and the index of one of its operands.
 Site = tuple[Operation, int]

@@ -28,7 +28,7 @@ def born(value: Value) -> int:
 
 
 class Sink:
-    """Collects the rows of `rules/schema/buffers.dl`, `imports.dl`, `ranges.dl` and `tensors.dl`."""
+    """Collects the rows of `buffers.dl`, `imports.dl`, `ranges.dl` and `tensors.dl`."""
 
     def __init__(self, request: Request) -> None:
         self.rows = request.rows
