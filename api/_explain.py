@@ -94,7 +94,7 @@ def explain(
     """
     chosen = pass_list(passes)
     scope = f" of {size_text(min_bytes)} or more" * (min_bytes > 0)
-    scope += "" if line is None else f" by way of line {line}"
+    scope += "" if line is None else f" involving line {line}"
 
     def survey(module: Module, solver: Solver) -> _Part:
         found = Survey(module, solver, run_passes, chosen)

@@ -83,9 +83,9 @@ def headline(finding: Finding) -> str:
 def totals(copies: list[Finding], scope: str = "") -> str:
     """The number and total size of `copies`. `scope` says which were counted."""
     if not copies:
-        return f"no copy{scope} left"
+        return f"no copy left{scope}"
     sizes = [copy.bytes for copy in copies if copy.bytes is not None]
     parts = [size_text(sum(sizes))] if sizes else []
     if unsized := len(copies) - len(sizes):
         parts.append(f"{unsized:,} of dynamic size")
-    return f"{count_of(len(copies), 'copy', 'copies')}{scope} left: {' and '.join(parts)}"
+    return f"{count_of(len(copies), 'copy', 'copies')} left{scope}: {' and '.join(parts)}"

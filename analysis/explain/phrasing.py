@@ -39,14 +39,15 @@ def kept_copy(given: Given, copy: Decision) -> Finding:
 
 
 def _remedy(given: Given, copy: Decision, words: Wording) -> str:
-    """No use moves before a write if it ends a block, or takes what the write gives."""
+    """No use moves before a write if it ends a block, or takes what the write or its loop gives."""
     if copy.cause not in ("later_use", "live_alias", "loop"):
         return words.remedy
     writes = {given.original(step.op) for step in copy.trail if step.role in _WRITES}
     if not writes:
         return wording.GIVE_UNUSED
-    user = given.original(copy.trail[-1].op)
-    is_fixed = user.name in _HANDING_ON or writes & {user, *(v.producer for v in user.operands)}
+    first, user = given.original(copy.trail[0].op), given.original(copy.trail[-1].op)
+    makers = {value.producer for value in user.operands}
+    is_fixed = user.name in _HANDING_ON or user in writes or makers & {first, *writes}
     return wording.DROP_THE_USE if is_fixed and copy.cause != "loop" else words.remedy
 
 

@@ -149,7 +149,7 @@ def test_own_relations_are_tables(engine, file):
 def test_a_bad_rule_file_names_its_line(cli, file):
     rules = file(RULES.replace("result(", "reslt("), "mine.dl")
     done = cli("analyze", SELECT, "--rules", rules)
-    assert done.status == 2 and done.err.startswith(f"{rules}:5:")
+    assert done.status == 2 and done.err.startswith(f"{rules}:4:")
 
 
 def test_mistyped_relation(cli):

@@ -45,6 +45,20 @@ class TestWithoutCluster:
         assert "in_place differs in 1 row" in str(comparison)
         assert str(comparison).count("not run") == 2
 
+    def test_copies_are_counted_as_explain_counts_them(self):
+        paths = [
+            CASES / "stream" / "last_use_on_each_branch.mlir",
+            CASES / "tensor" / "overlapping_shift.mlir",
+        ]
+        passes = "materialize-cow,bufferize"
+        comparison = self.compare(paths, "default,no-inplace", passes=passes, relations="in_place")
+        sizes = [copy.bytes for path in paths for copy in lastuse.explain(path, passes=passes)]
+        assert len(sizes) > 1
+        assert comparison.totals.loc["default", ["copies", "bytes"]].tolist() == [
+            len(sizes),
+            sum(sizes),
+        ]
+
     def test_facts_are_extracted_once(self, monkeypatch):
         calls, extract = [], variants.extract_facts
         monkeypatch.setattr(variants, "extract_facts", lambda *a: calls.append(a) or extract(*a))

@@ -88,6 +88,11 @@ def test_a_use_that_cannot_move_is_not_told_to():
     assert copy.remedy == wording.DROP_THE_USE.format(line=4, value="%t")
 
 
+def test_a_use_of_what_the_loop_gives_is_not_told_to_move():
+    [copy] = lastuse.explain(ROOT / "examples" / "models" / "heat_stencil" / "tensor.mlir")
+    assert copy.remedy == wording.DROP_THE_USE.format(line=106, value="%arg0")
+
+
 def fate(text, line, **options):
     [finding] = explain(text, line=line, **options)
     return finding
