@@ -152,7 +152,7 @@ def _carry_tensors(loop: Operation, accesses: dict[Operation, _Location]) -> Non
         return
     body, count = loop.body, len(loop.results)
     first = len(loop.operands) - count
-    added: list[tuple[Value, Value]] = []
+    starts: list[Value] = []
     idle = set()
     for slot in range(count):
         argument, initial = body.arguments[1 + slot], loop.operands[first + slot]
@@ -162,8 +162,10 @@ def _carry_tensors(loop: Operation, accesses: dict[Operation, _Location]) -> Non
         result = whole = loop.results[slot]
         users = list(result.uses)
         after = Builder.after(loop)
-        for location, ends in boxes.items():
-            added.append(ends)
+        for location, (start, last) in boxes.items():
+            starts.append(start)
+            # As an operand it follows along if it is a read that a later slot replaces.
+            body.terminator.set_operands([*body.terminator.operands, last])
             whole = location.write(after, loop.add_result(location.type), whole).result
         for user, index in users:
             user.set_operand(index, whole)
@@ -172,10 +174,10 @@ def _carry_tensors(loop: Operation, accesses: dict[Operation, _Location]) -> Non
             result.replace_uses(initial)
             idle.add(slot)
     passed = [value for slot, value in enumerate(body.terminator.operands) if slot not in idle]
-    body.terminator.set_operands([*passed, *(last for _, last in added)])
+    body.terminator.set_operands(passed)
     kept = [value for index, value in enumerate(loop.operands) if index - first not in idle]
-    loop.set_operands([*kept, *(start for start, _ in added)])
-    _count_initial_values(loop, len(added) - len(idle))
+    loop.set_operands([*kept, *starts])
+    _count_initial_values(loop, len(starts) - len(idle))
     body.remove_arguments({slot + 1 for slot in idle})
     loop.remove_results(idle)
 

@@ -179,6 +179,11 @@ def is_buffer(value: Value) -> bool:
     return value.type.kind in _BUFFER_KINDS
 
 
+def _is_elementwise_on_tensors(op: Operation) -> bool:
+    is_scalar_op = len(op.operands) > 1 and op.name.startswith(("arith.", "math."))
+    return is_scalar_op and op.operands[-1].type.kind == "tensor"
+
+
 def effects_of(op: Operation) -> Effect:
     """The effects of `op` itself, without those of its regions or its callee."""
     found = _BY_NAME.get(op.name)
@@ -188,6 +193,8 @@ def effects_of(op: Operation) -> Effect:
             return Effect.UNMODELLED
         found = _ACCESSES | Effect.REGIONS if op.regions else _ACCESSES
         test = structured_may_trap
+    elif _is_elementwise_on_tensors(op) and structured_may_trap(op):
+        return found | Effect.TRAPS
     if _accesses(found) and not any(map(is_buffer, op.operands)):
         found &= ~_ACCESSES
     return found | Effect.TRAPS if test and test(op) else found

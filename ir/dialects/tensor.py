@@ -148,8 +148,10 @@ class Extents:
     def _resolved(self, index: Value, user: Operation) -> Extent:
         op = index.producer
         if op is not None and op.name == "tensor.dim":
-            axis = constant_integer(op.operands[1])
-            if has_memref(op.operands[0].type) and axis in range(len(op.operands[0].type.shape)):
-                return self.of(op.operands[0])[axis]
+            source, axis = op.operands[0], constant_integer(op.operands[1])
+            if axis is not None and has_memref(source.type) and 0 <= axis < len(source.type.shape):
+                return self.of(source)[axis]
+        if op is not None and op.name == "tensor.rank" and op.operands[0].type.ranked:
+            return len(op.operands[0].type.shape)
         self.first_use.setdefault(index, user)
         return index

@@ -20,7 +20,7 @@ def divides_unsafely(expression: Expression) -> bool:
 
 
 def structured_may_trap(op: Operation) -> bool:
-    """The verifier checks that the shapes of a `linalg` op agree only where they are static."""
+    """The verifier checks that the shapes of operands agree only where they are static."""
     types = [value.type for value in op.operands if value.type.is_shaped]
     return len(types) > 1 and not all(type.is_static for type in types)
 

@@ -44,7 +44,7 @@ class OpenedBranches:
         self._selects: list[Operation] = []
         for op in root.walk(EXECUTABLES):
             for region in op.regions:
-                _drop_unreachable(region)
+                _order_blocks(region)
             if op.name == "arith.select" and op.operands[0].type is BOOL:
                 if has_memref(op.result.type):
                     self._selects.append(_as_if(op))
@@ -67,16 +67,16 @@ class OpenedBranches:
             _as_selects(choice)
 
 
-def _drop_unreachable(region: Region) -> None:
-    """Values need not be defined before their uses there, so no buffer could be chosen for them."""
+def _order_blocks(region: Region) -> None:
+    """Put definitions before their uses. An unreachable block has no such order, and goes."""
     if len(region.blocks) > 1:
-        reached = set(blocks_in_order(region))
+        reached = dict.fromkeys(blocks_in_order(region))
         for block in region.blocks:
             if block not in reached:
                 for inner in [inner for op in block for inner in op.walk()]:
                     inner.set_operands(())
                     inner.successors = ()
-        region.blocks = [block for block in region.blocks if block in reached]
+        region.blocks = list(reached)
 
 
 def _forwarder(target: Block, branch: Operation) -> Block:

@@ -7,13 +7,14 @@ from lastuse.ir.attributes import DYNAMIC, array_text
 from lastuse.ir.builder import Builder, set_segments
 from lastuse.ir.core import Block, Operation, Value
 from lastuse.ir.dialects import linalg, tensor
-from lastuse.ir.dialects.effects import is_modelled, is_pure
+from lastuse.ir.dialects.effects import Effect, effects_of, is_modelled
 from lastuse.ir.dialects.func import EXECUTABLES
-from lastuse.ir.dialects.loops import mixed
+from lastuse.ir.dialects.loops import UNSIGNED_LESS, mixed
 from lastuse.ir.module import Module
-from lastuse.ir.types import INDEX, Type, shaped_type
+from lastuse.ir.types import BOOL, INDEX, Type, shaped_type
 
 _Index = Value | int
+_SPECULATABLE = Effect.CONSTANT | Effect.REGIONS | Effect.TERMINATOR
 
 
 def expand(module: Module) -> None:
@@ -66,6 +67,10 @@ def _empty(at: Builder, type: Type, sizes: Sequence[_Index]) -> Value:
 def _paste(
     at: Builder, piece: Value, target: Value, offsets: Sequence[_Index], sizes: Sequence[_Index]
 ) -> Value:
+    # MLIR rejects a box that starts at the end of an axis, although it can only be empty.
+    ends = zip(offsets, target.type.shape, strict=True)
+    if 0 in sizes or any(start == extent for start, extent in ends):
+        return target
     columns = {"offsets": offsets, "sizes": sizes, "strides": [1] * len(sizes)}
     static = {
         f"static_{name}": array_text(n if isinstance(n, int) else DYNAMIC for n in column)
@@ -165,8 +170,14 @@ def _pad(op: Operation) -> None:
     ]
     whole = _empty(at, type, outer)
     steps = [each for each in body if each is not body.terminator]
+    if any(effects_of(each) & ~_SPECULATABLE for step in steps for each in step.walk()):
+        padded = _generated(at, body, _paste(at, source, whole, lows, inner))
+        assert padded.producer is not None
+        _spare_box(padded.producer.body, lows, inner)
+        _replace(op, padded)
+        return
     is_uniform = not any(index.uses for index in body.arguments)
-    if not is_uniform or not all(is_pure(step) and not step.operands for step in steps):
+    if not is_uniform or any(step.operands or step.regions for step in steps):
         _replace(op, _paste(at, source, _generated(at, body, whole), lows, inner))
         return
     for step in steps:
@@ -187,6 +198,26 @@ def _pad(op: Operation) -> None:
                 border = _filled(at, padding, shaped_type("tensor", shape, _element(type)), sizes)
                 whole = _paste(at, border, whole, offsets, sizes)
     _replace(op, whole)
+
+
+def _spare_box(body: Block, starts: Sequence[_Index], sizes: Sequence[_Index]) -> None:
+    """Keep the elements of a box as they are. The ops of `body` might trap for their indices."""
+    *steps, end = body
+    at, kept = Builder.at_start(body), body.arguments[0]
+    is_inside = at.integer(1, BOOL)
+    for axis, (start, size) in enumerate(zip(starts, sizes, strict=True)):
+        index = at.create("linalg.index", (), [INDEX], {"dim": f"{axis} : i64"}).result
+        offset = at.create("arith.subi", [index, _value(at, start)], [INDEX]).result
+        less = {"predicate": f"{UNSIGNED_LESS} : i64"}
+        is_within = at.create("arith.cmpi", [offset, _value(at, size)], [BOOL], less).result
+        is_inside = at.create("arith.andi", [is_inside, is_within], [BOOL]).result
+    choice = Builder.before(end).create("scf.if", [is_inside], [kept.type])
+    Builder.at_end(choice.add_region().add_block()).create("scf.yield", [kept])
+    outside = Builder.at_end(choice.add_region().add_block()).create("scf.yield", end.operands)
+    for step in steps:
+        if step.name != "linalg.index":
+            step.move_before(outside)
+    end.set_operands(choice.results)
 
 
 def _materialize(op: Operation) -> None:

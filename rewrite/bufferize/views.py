@@ -12,7 +12,7 @@ from lastuse.ir.dialects.memref import (
     slice_layout,
     stated_layout,
 )
-from lastuse.ir.types import Type
+from lastuse.ir.types import Type, shaped_type
 
 _COLUMNS = ("static_offsets", "static_sizes", "static_strides")
 
@@ -32,7 +32,13 @@ def shaped_like(at: Builder, buffer: Value, like: Type) -> Value:
     """`buffer`, with the extents that `like` states and no others."""
     if buffer.type.shape == like.shape:
         return buffer
-    return cast(at, buffer, view_type(buffer.type, like, stated_layout(buffer.type)))
+    layout = stated_layout(buffer.type)
+    pairs = list(zip(buffer.type.shape, like.shape, strict=True))
+    # Code that never runs may have cast one static extent to another, by way of a dynamic one.
+    if any(None not in (old, new) and old != new for old, new in pairs):
+        loose = shaped_type("memref", [None] * len(pairs), like.inner or like)
+        buffer = cast(at, buffer, view_type(buffer.type, loose, layout))
+    return cast(at, buffer, view_type(buffer.type, like, layout))
 
 
 def subview(at: Builder, buffer: Value, boxer: Operation, piece: Type) -> Value:

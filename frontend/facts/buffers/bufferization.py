@@ -9,6 +9,7 @@ from lastuse.ir.dialects.effects import Effect, effects_of
 _VIEWS = frozenset(
     f"memref.{name}" for name in ("cast", "collapse_shape", "expand_shape", "subview", "transpose")
 )
+_LOOKS = frozenset({"memref.dim", tensor.TO_TENSOR})
 _CHANGES = Effect.WRITES | Effect.FREES | Effect.CALLS | Effect.UNMODELLED
 _BORDER_OPS = frozenset({tensor.TO_BUFFER, tensor.TO_TENSOR, "bufferization.dealloc_tensor"})
 
@@ -63,7 +64,7 @@ def _all_users(buffer: Value) -> list[tuple[Operation, int]] | None:
         for user, index in name.uses:
             if user.name in _VIEWS:
                 names.append(user.result)
-            elif user.name == "memref.dim" or effects_of(user) & (Effect.READS | Effect.WRITES):
+            elif user.name in _LOOKS or effects_of(user) & (Effect.READS | Effect.WRITES):
                 users.append((user, index))
             else:
                 return None
@@ -73,7 +74,7 @@ def _all_users(buffer: Value) -> list[tuple[Operation, int]] | None:
 
 def _to_tensor(sink: Sink, op: Operation) -> None:
     source, result = op.operands[0], op.result
-    if change := _next_change(sink, op):
+    if change := _lending_op(source) or _next_change(sink, op):
         sink.state("makes", op.id, result.id)
         sink.state("duplicates", op.id, source.id, result.id, "memref_may_change", change.id)
         return
@@ -85,8 +86,17 @@ def _to_tensor(sink: Sink, op: Operation) -> None:
         and op.attr("restrict")
         and is_replaced
         and others[0].parent is op.parent
+        and others[0].id > op.id
     ):
         sink.borrowed(result, "memref_owned", op)
+
+
+def _lending_op(buffer: Value) -> Operation | None:
+    """The `to_buffer` that gives a memref, whose storage is freed after the last op to touch it."""
+    op = buffer.producer
+    while op is not None and op.name in _VIEWS:
+        op = op.operands[0].producer
+    return op if op is not None and op.name == tensor.TO_BUFFER else None
 
 
 def _next_change(sink: Sink, op: Operation) -> Operation | None:
