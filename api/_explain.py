@@ -56,7 +56,7 @@ class Explanation:
         names = [name for name in Finding.__dataclass_fields__ if name not in _NESTED]
         cells = {name: [getattr(finding, name) for finding in self] for name in names}
         return pd.DataFrame(
-            {name: pd.array(cells[name], _INTEGERS.get(name, "string")) for name in names}
+            {name: pd.Series(cells[name], dtype=_INTEGERS.get(name, "string")) for name in names}
         )
 
     def to_json(self) -> str:

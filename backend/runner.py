@@ -61,7 +61,7 @@ def run_module(
     overwrite_resources: bool,
     overwrite_tensors: bool = False,
     donate: Collection[int] = (),
-    limits: Limits = Limits(),  # noqa: B008 (it is immutable)
+    limits: Limits = Limits(),
 ) -> Outcome:
     """Run `entry` on `inputs`, which are never changed themselves.
 

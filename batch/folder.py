@@ -23,7 +23,7 @@ from lastuse.ir.errors import LastuseError, Place
 #: A kill loses no more work than this.
 COMMIT_SECONDS = 5.0
 #: Bounds the client's memory, and is about the size to which small segments are merged.
-SEGMENT_ROWS = 200_000
+SEGMENT_ROWS = 50_000
 _SMALL_SEGMENTS_ALLOWED = 16
 _LOCK, _DRAFTS = ".lastuse-lock", ".lastuse-drafts"
 

@@ -22,7 +22,7 @@ def read_module(
     timer: Timer | None = None,
     *,
     first_line: int = 1,
-    limits: NestingLimits = NestingLimits(),  # noqa: B008
+    limits: NestingLimits = NestingLimits(),
 ) -> Module:
     """Read custom syntax, generic syntax or bytecode. `name` is the file to name in messages.
 

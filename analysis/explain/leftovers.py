@@ -49,7 +49,7 @@ def copies_left(
     `explicit` are its `explicit_copies`, found before the passes ran.
     """
     of_streams: dict[Position, list[Decision]] = defaultdict(list)
-    found = []
+    found: list[Decision] = []
     for decision in journal:
         if decision.kind == "kept_copy":
             is_stream = decision.value and decision.value.type.kind == "resource"

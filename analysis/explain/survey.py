@@ -47,7 +47,11 @@ class Survey:
         copies = [copy for copy in self._copies if copy.bytes is None or copy.bytes >= min_bytes]
         if line is not None:
             places = set(map(position, self.given.ops_on(line)))
-            copies = [c for c in copies if places & {position(s.op) for s in (c, *c.trail)}]
+            copies = [
+                copy
+                for copy in copies
+                if places & {position(copy.op), *(position(step.op) for step in copy.trail)}
+            ]
 
         def rank(copy: Decision) -> tuple[object, ...]:
             size = largest + 1 if copy.bytes is None else copy.bytes

@@ -23,7 +23,7 @@ _MOST_BARS = 15
 _MOST_STEPS = 1000
 _LONGEST_LABEL = 36
 _WIDTH = 7.6
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "font.size": 9,

@@ -36,7 +36,7 @@ class Access(NamedTuple):
 
 
 def access_of(op: Operation) -> Access | None:
-    """The box that `op` reads or writes; None if it is another kind of op, or the box is unclear."""
+    """The box that `op` reads or writes; None for another kind of op, or an unclear box."""
     is_write = op.name in READ_OF
     if not is_write and op.name not in READS:
         return None

@@ -14,8 +14,14 @@ from tests.batch.conftest import without_cluster  # noqa: F401
 from tests.explain.test_command import THREE_COPIES
 from tests.support import CASES, ROOT, parse, solver
 
-OFFLINE = """--disable-gpu --disable-quic --no-first-run --disable-background-networking
-    --disable-component-update --disable-sync""".split()
+OFFLINE = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 SCRIPT = "<script>x()</script>"
 MODEL = ROOT / "examples" / "models" / "heat_stencil"
 
