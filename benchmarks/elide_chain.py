@@ -4,12 +4,11 @@ Each link reads the state, clones it and fills the clone. Both sides are whole p
 Usage: python -m benchmarks.elide_chain [OPS]
 """
 
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.processes import TOOLS, cost_of
+from benchmarks.processes import ENGINES, TOOLS, cost_of
 
 OPS = 100_000
 #: How many times as fast as the peer each engine is to be.
@@ -42,7 +41,6 @@ def chain(ops):
 
 def measure(ops=OPS):
     """A row for each engine that is installed. Each side must remove every clone."""
-    engines = [engine for engine in GOALS if engine == "clingo" or shutil.which(engine)]
     with tempfile.TemporaryDirectory() as folder:
         source, small, output = (Path(folder, f"{name}.mlir") for name in ("in", "small", "out"))
         source.write_text(chain(ops))
@@ -56,7 +54,7 @@ def measure(ops=OPS):
         command = [TOOLS / "lastuse", "opt", "-p", "elide-copies"]
         # This fills the cache of the rules.
         elide(*command, small)
-        ours = {engine: elide(*command, source, "--engine", engine) for engine in engines}
+        ours = {engine: elide(*command, source, "--engine", engine) for engine in ENGINES}
         peer = elide(TOOLS / "iree-opt", source, PEER)
     return [
         {

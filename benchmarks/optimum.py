@@ -15,20 +15,16 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count, islice
-from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.placements.programs import program
+from benchmarks.placements.search import Costs, Placement, Search
+from benchmarks.placements.traces import entries
 from lastuse.analysis.engines import load_rules, variants
 from lastuse.analysis.solver import Solver
 from lastuse.frontend.reader import read_module
 from lastuse.ir.module import Module
 from lastuse.rewrite.pipeline import run_passes
-
-sys.path.insert(0, str(Path(__file__).parent.parent))
-
-from benchmarks.placements.programs import program
-from benchmarks.placements.search import Costs, Placement, Search
-from benchmarks.placements.traces import entries
 from tests.generators.stream_shorthand import expand
 
 GOAL = 0.99

@@ -3,19 +3,13 @@
 Needs `pip install onnx huggingface_hub`, and downloads the model.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-ROOT = Path(__file__).parent.parent
-sys.path.insert(0, str(ROOT))
+from benchmarks.processes import TOOLS, cost_of
+from examples import compile_model as glue
 
-from examples import compile_model as glue  # noqa: E402
-
-TOOLS = Path(sys.executable).parent
 #: The most that `opt` may take, as a multiple of what `iree-opt` takes to read and print.
 GOALS = {"seconds": 5, "megabytes": 3}
 
@@ -28,15 +22,9 @@ def download_minilm() -> Path:
 
 def _cost(*command: str | Path) -> dict[str, float]:
     """The least wall time and peak memory of three runs, each as a whole process."""
-    runs = []
-    for _ in range(3):
-        start = time.perf_counter()
-        process = subprocess.Popen(command)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command)
-        runs.append((time.perf_counter() - start, usage.ru_maxrss / 1024))
+    runs = [
+        (cost.seconds, cost.peak_bytes / 2**20) for cost in (cost_of(*command) for _ in range(3))
+    ]
     return dict(zip(GOALS, map(min, zip(*runs, strict=True)), strict=True))
 
 
@@ -44,7 +32,6 @@ def measure() -> list[dict]:
     """One row for time and one for memory."""
     with tempfile.TemporaryDirectory() as folder:
         imported, stream, output = (Path(folder, f"{n}.mlir") for n in ("onnx", "stream", "out"))
-        # In a process of its own, since a child's peak memory starts from its parent's.
         opset = f"--opset-version={glue.OLDEST_OPSET}"
         glue.run_tool("iree-import-onnx", download_minilm(), opset, "-o", imported)
         glue.lower_to_stream(imported, stream, glue.DEFAULT_TARGET)

@@ -4,12 +4,11 @@ The floor is `iree-opt` reading and printing the file, plus Python starting and 
 bindings. Usage: python -m benchmarks.startup
 """
 
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.processes import TOOLS, cost_of
+from benchmarks.processes import ENGINES, TOOLS, cost_of
 
 MODELS = Path(__file__).parent.parent / "examples" / "models"
 LEVELS = ("stream", "flow", "tensor")
@@ -24,14 +23,13 @@ def best_of(*command):
 
 def measure():
     """A row for each model, level of IR and installed engine."""
-    engines = ["clingo", *["souffle"] * bool(shutil.which("souffle"))]
     python = best_of(sys.executable, "-c", "from iree.compiler import ir")
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "out.mlir")
         for source in (path for level in LEVELS for path in sorted(MODELS.glob(f"*/{level}.mlir"))):
             reading = best_of(TOOLS / "iree-opt", source, "-o", output)
-            for engine in engines:
+            for engine in ENGINES:
                 ours = best_of(TOOLS / "lastuse", "opt", source, "--engine", engine, "-o", output)
                 rows.append(
                     {

@@ -31,7 +31,7 @@ def long_body(ops):
 
 
 def deep_nest(ops):
-    """The reader limits nesting, so the nest is a twentieth as deep as it is long, or less."""
+    """The reader limits nesting, so a long program has several nests."""
     depth, lines = min(ops // 20, 500), []
     for level in range(depth):
         lines.append(f"scf.for %i{level} = %c0 to %n step %c1 {{")
@@ -40,7 +40,7 @@ def deep_nest(ops):
             lines.append(f"%w{k} = memref.load %a[%i{level // 2}] : {BUFFER}")
             lines.append(f"%u{k} = arith.addi %w{k}, %v{k} : i32")
             lines.append(f"memref.store %u{k}, %b0[%i{level}] : {BUFFER}")
-    return _main(*lines, "}" * depth)
+    return _main(*[*lines, "}" * depth] * (ops // (20 * depth)))
 
 
 def many_loops(ops):
