@@ -14,7 +14,7 @@ _EDGES_FOLLOWED = 8
 _LARGEST = (1 << 63) - 1
 
 
-def stated_sizes(resource: Value) -> Iterator[Value]:
+def _stated_sizes(resource: Value) -> Iterator[Value]:
     """The values that the producer and the users of a stream resource give as its size."""
     users = islice(resource.uses, _USES_CONSULTED)
     sizes = (stream.result_size(resource), *(stream.operand_size(*use) for use in users))
@@ -29,7 +29,7 @@ def byte_size(value: Value) -> int | None:
 
 def _resource_size(value: Value) -> int | None:
     for _ in range(_EDGES_FOLLOWED):
-        for size in stated_sizes(value):
+        for size in _stated_sizes(value):
             if (number := constant_integer(size)) is not None:
                 return number
         source = _one_source(value)

@@ -2,19 +2,20 @@
 
 from itertools import islice
 
-from lastuse.analysis.sizes import stated_sizes
 from lastuse.ir.builder import Builder, clone
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import stream
 from lastuse.ir.dialects.arith import constant_integer
 from lastuse.ir.types import INDEX
 
+_USES_CONSULTED = 32
+
 
 def clone_operand(op: Operation, index: int) -> None:
     """Give `op` a copy of its operand `index`, made just before it and on the same device."""
     source = op.operands[index]
     builder = Builder.before(op)
-    size = stream.operand_size(op, index) or _size(builder, source)
+    size = stream.operand_size(op, index) or _size(builder, source, op)
     if op.name == "stream.async.execute" and (timepoints := op.segments()[3]):
         groups = [[source], [size], timepoints]
         source = builder.create_segmented("stream.timepoint.await", groups, [source.type]).result
@@ -33,7 +34,7 @@ def clone_result(load: Operation) -> None:
     """Give the users of what `load` defines a copy of it."""
     source, builder = load.result, Builder.after(load)
     uses = list(source.uses)
-    copy = _clone(builder, source, _size(builder, source), _nearby_affinity(source))
+    copy = _clone(builder, source, _size(builder, source, load), _nearby_affinity(source))
     for user, index in uses:
         user.set_operand(index, copy)
 
@@ -45,12 +46,15 @@ def _clone(builder: Builder, source: Value, size: Value, affinity: str | None) -
     return builder.create(stream.CLONE, [source, size, size], [source.type], properties).result
 
 
-def _size(builder: Builder, resource: Value) -> Value:
-    """The size of `resource`, as a value that is available at `builder`."""
+def _size(builder: Builder, resource: Value, near: Operation) -> Value:
+    """The size of `resource`, as a value that is available at `builder`, in the block of `near`."""
     if size := stream.result_size(resource):
         return size
-    for size in stated_sizes(resource):
-        if (number := constant_integer(size)) is not None:
+    # A user on another path may be there for just the size that it states.
+    sure = {resource.block, near.block, *(outer.parent for outer in near.ancestors())}
+    for user, index in islice(resource.uses, _USES_CONSULTED):
+        size = stream.operand_size(user, index) if user.block in sure else None
+        if size and (number := constant_integer(size)) is not None:
             return builder.integer(number)
     return builder.create("stream.resource.size", [resource], [INDEX]).result
 

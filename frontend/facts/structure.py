@@ -60,7 +60,7 @@ def _functions(request: Request) -> None:
             rows["function_name"].append((op.id, func.function_name(op)))
             if not func.has_body(op):
                 rows["external_function"].append((op.id,))
-            elif func.is_public(op):
+            elif func.is_public(op) or func.function_name(op) == request.settings.entry:
                 rows["public_function"].append((op.id,))
         elif op.name in func.CALLS:
             callee = program.symbols.lookup(op, op.attr("callee"))

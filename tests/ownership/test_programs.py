@@ -2,8 +2,9 @@
 
 import pytest
 
+from tests.generators.stream_shorthand import expand
 from tests.ownership.harness import PROGRAMS, executed_copies, kept_causes
-from tests.support import optimized
+from tests.support import optimized, printed
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
@@ -36,3 +37,13 @@ def test_a_donated_argument_is_overwritten_in_place():
     text = PROGRAMS["input_is_copied_once_before_the_loop"].text
     module = optimized(text, donate=(1,))
     assert set(executed_copies(text, module, donate=(1,))) == {0}
+
+
+def test_a_private_entry_borrows_its_arguments():
+    text = PROGRAMS["input_is_borrowed"].text.replace("public @main", "private @main")
+    assert executed_copies(text, optimized(text)) == [1]
+
+
+def test_unreachable_copies_of_each_other_stay():
+    text = expand("goto ^end\n^dead:\n%a = clone %b\n%b = clone %a\nsee %a\ngoto ^end\n^end:")
+    assert printed(optimized(text)).count("stream.async.clone") == 2

@@ -14,7 +14,8 @@ WITNESSES = {
         no_store_follows global_shares_a_constant copy_between_overlapping_ranges
         op_writes_one_buffer_twice one_buffer_for_two_written_parameters one_buffer_carried_twice
         stored_buffer_outlives_the_next_update one_buffer_in_two_updated_globals
-        one_buffer_in_an_updated_global_and_another caller_may_change_a_stored_input""",
+        one_buffer_in_an_updated_global_and_another caller_may_change_a_stored_input
+        loaded_buffer_is_stored_twice""",
     # Who needs a buffer later.
     "survives": "read_after_the_write only_the_shared_successor_copies branch_inside_a_region",
     "storage.needed_after": """
@@ -56,6 +57,8 @@ WITNESSES = {
         unknown_op_may_write_a_global""",
     # Globals.
     "global_still_holds": "no_store_follows",
+    "stored_again": """
+        store_puts_the_loaded_buffer_back store_in_a_loop_puts_the_loaded_buffer_back""",
     "loaded_meanwhile": "callee_loads_before_the_store",
     "may_load": "callee_loads_before_the_store declared_function_may_load_a_global",
     "may_overwrite": "callee_overwrites_a_loaded_buffer declared_function_may_overwrite_a_global",

@@ -26,7 +26,7 @@ def _function(sink: Sink, op: Operation) -> None:
             _tensor_parameter(sink, parameter, True if is_donated else writable)
         elif is_donated:
             sink.state("donated", parameter.id)
-        elif parameter.type.kind == "resource" and (func.is_public(op) or writable is False):
+        elif parameter.type.kind == "resource" and (_is_interface(sink, op) or writable is False):
             sink.borrowed(parameter, "borrowed_argument", op)
         if parameter.type.kind == "other" and _is_reached_once(parameter):
             sink.state("sole_handle", parameter.id, op.id)

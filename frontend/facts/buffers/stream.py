@@ -10,7 +10,12 @@ _BLIND_WRITES = frozenset({"stream.async.copy", "stream.async.fill", stream.UPDA
 
 def _access(sink: Sink, op: Operation) -> None:
     """An op that overwrites its tied operands and reads the others."""
-    written = {index: op.results[result] for result, index in stream.ties(op).items()}
+    ties = stream.ties(op)
+    written = {index: op.results[result] for result, index in ties.items()}
+    if len(written) < len(ties):
+        # The rules take each result of a write for the only name of its storage.
+        for position in ties:
+            sink.borrowed(op.results[position], "unknown_op", op)
     read = [index for index, _ in buffers_among(op.operands) if index not in written]
     for index, result in written.items():
         sink.write(op, index, result)
