@@ -113,6 +113,9 @@ def _cast(op: Operation) -> bool:
         return False
     if not source.ranked or (source.parameters and source.parameters != result.parameters):
         return True
+    states_stride = any(char.isdigit() for text in result.parameters for char in text)
+    if states_stride and source.parameters != result.parameters and not source.is_static:
+        return True
     pairs = zip(source.shape, result.shape, strict=True)
     return any(new not in (None, old) for old, new in pairs)
 
@@ -120,6 +123,11 @@ def _cast(op: Operation) -> bool:
 def _dynamic(op: Operation) -> bool:
     values = (*op.operands, *op.results)
     return not all(value.type.is_static for value in values)
+
+
+def _collapse(op: Operation) -> bool:
+    """The verifier checks that axes are contiguous only where their strides are static."""
+    return _dynamic(op) or any("?" in text for text in op.operands[0].type.parameters)
 
 
 def _not_positive(values: Sequence[Value]) -> bool:
@@ -152,10 +160,10 @@ _TESTS: dict[str, Callable[[Operation], bool]] = {
     "vector.extract": _has_operands_after(1),
     "vector.insert": _has_operands_after(2),
     "memref.dim tensor.dim": _dimension,
-    "memref.cast tensor.cast": _cast,
-    """bufferization.alloc_tensor memref.alloc memref.alloca memref.collapse_shape
-    memref.expand_shape tensor.concat tensor.empty tensor.expand_shape tensor.generate
-    tensor.splat""": _dynamic,
+    "memref.cast tensor.bitcast tensor.cast": _cast,
+    "memref.collapse_shape": _collapse,
+    """bufferization.alloc_tensor memref.alloc memref.alloca memref.expand_shape tensor.concat
+    tensor.empty tensor.expand_shape tensor.generate tensor.splat""": _dynamic,
     "tensor.pad": lambda op: len(op.operands) > 1 or _dynamic(op),
     "scf.for": lambda op: _not_positive(op.operands[2:3]),
     "scf.parallel": lambda op: _not_positive(op.segments()[2]),

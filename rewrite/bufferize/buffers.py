@@ -47,9 +47,11 @@ class Buffers:
         if site not in plan.renewed:
             return self.of(plan.recycled_input.get(site, value))
         if site not in self._renewals:
-            self._renewals[site] = self._renew(at or Builder.before(op), site, value)
+            # A mask has room for one op only.
+            place = op.block.parent_op if op.block.parent_op.name == "vector.mask" else op
+            self._renewals[site] = self._renew(at or Builder.before(place), site, value)
             if site in plan.temporary:
-                _free(Builder.after(op), self._renewals[site])
+                _free(Builder.after(place), self._renewals[site])
         return self._renewals[site]
 
     def _renew(self, at: Builder, site: Site, value: Value) -> Value:

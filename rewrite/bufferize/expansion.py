@@ -231,6 +231,9 @@ def _materialize(op: Operation) -> None:
 def _mask(op: Operation) -> None:
     """A transfer has an operand for its mask, and then needs no region."""
     inner = op.body.first
+    if inner is op.body.terminator and len(op.operands) == 1:
+        _replace(op, *op.body.terminator.operands)
+        return
     is_transfer = inner is not None and inner.name.startswith("vector.transfer_")
     if inner is None or not is_transfer or len(op.operands) > 1 or inner.segments()[-1]:
         return

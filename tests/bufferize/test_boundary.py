@@ -110,3 +110,16 @@ def test_result_is_computed_in_the_memref_that_it_is_materialized_in():
     output = bufferized(text)
     assert ops(output) == []
     assert "memref.store %v, %m[%i]" in output
+
+
+@pytest.mark.parametrize(("result", "frees"), [("()", 1), ("memref<4xi32>", 0)])
+def test_buffer_of_a_tensor_is_freed_unless_a_declared_function_may_give_it_back(result, frees):
+    text = f"""
+    func.func private @outside(memref<4xi32>) -> {result}
+    func.func @main(%v: i32) {{
+      %a = tensor.splat %v : tensor<4xi32>
+      %m = bufferization.to_buffer %a : tensor<4xi32> to memref<4xi32>
+      func.call @outside(%m) : (memref<4xi32>) -> {result}
+      return
+    }}"""
+    assert ops(bufferized(text)) == ["memref.alloc", "call", *["memref.dealloc"] * frees]

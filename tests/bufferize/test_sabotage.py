@@ -21,6 +21,9 @@ WITNESSES = {
     "visitor": """box_read_while_its_slice_is_changed box_copied_while_its_slice_is_changed
         paste_into_new_storage_overlaps_a_piece""",
     "lease_conflict": "box_read_while_its_slice_is_changed box_read_through_a_select",
+    "copying_visitor": "other_box_is_written_in_a_copy_while_a_slice_is_changed",
+    "placed_with": """copy_for_a_loop_is_pasted_and_collapsed
+        result_over_a_dying_slice_is_collapsed""",
     "shifted_version": "box_of_a_view_is_no_box_of_its_source",
     "pasted_into": "inner_piece_is_written_before_the_outer_box_is_read",
     "early_cell": "nested_concatenations",

@@ -33,7 +33,7 @@ _STATED_BY_HANDLERS = """
     shifted_view slices sole_handle stores tie unknown_region updates views writes
     buffer convertible could_overwrite cuts delivers duplicates fixed_memory gathers inflow makes
     needs_buffer needs_contiguous needs_dense parallel_paste partial pastes private_parameter
-    replaces_all sequential shared_output stays_on_tensors tensor undefined
+    replaces_all sequential shared_output stays_on_tensors tensor undefined unranked
 """
 
 
@@ -89,6 +89,7 @@ def _definitions(request: Request) -> None:
     buffers = list(filter(is_buffer, request.program.defined))
     rows["buffer"] += [(value.id, value.block.id, born(value)) for value in buffers]
     rows["tensor"] += [(value.id,) for value in buffers if value.type.kind == "tensor"]
+    rows["unranked"] += [(v.id,) for v in buffers if v.type.kind == "tensor" and not v.type.ranked]
     inflows: dict[int, list[tuple[int, int]]] = defaultdict(list)
     for op, index, _, target in cast(list[tuple[int, ...]], rows["passes"]):
         owner = values[target].producer

@@ -12,6 +12,7 @@ _VIEWS = frozenset(
 _LOOKS = frozenset({"memref.dim", tensor.TO_TENSOR})
 _CHANGES = Effect.WRITES | Effect.FREES | Effect.CALLS | Effect.UNMODELLED
 _BORDER_OPS = frozenset({tensor.TO_BUFFER, tensor.TO_TENSOR, "bufferization.dealloc_tensor"})
+_MOST_CALLEES = 64
 
 
 def _allocation(sink: Sink, op: Operation) -> None:
@@ -41,7 +42,7 @@ def _to_buffer(sink: Sink, op: Operation) -> None:
     ):
         sink.unknown(op)
         return
-    users = _all_users(buffer)
+    users = _all_users(sink, buffer, {buffer})
     if users is None:
         sink.hand_over(op, 0)
         return
@@ -57,19 +58,37 @@ def _to_buffer(sink: Sink, op: Operation) -> None:
         sink.state("needs_dense", op.id, 0, source.id)
 
 
-def _all_users(buffer: Value) -> list[tuple[Operation, int]] | None:
+def _all_users(sink: Sink, buffer: Value, seen: set[Value]) -> list[tuple[Operation, int]] | None:
     """The ops that touch a memref, also through views. None if one of them may keep it."""
     names, users = [buffer], []
     for name in names:
         for user, index in name.uses:
             if user.name in _VIEWS:
                 names.append(user.result)
-            elif user.name in _LOOKS or effects_of(user) & (Effect.READS | Effect.WRITES):
+            elif (
+                user.name in _LOOKS
+                or effects_of(user) & (Effect.READS | Effect.WRITES)
+                or (user.name in func.CALLS and _only_borrows(sink, user, index, seen))
+            ):
                 users.append((user, index))
             else:
                 return None
     is_stored = any(index == 0 and user.name.endswith(".store") for user, index in users)
     return None if is_stored else users
+
+
+def _only_borrows(sink: Sink, call: Operation, index: int, seen: set[Value]) -> bool:
+    """Whether the callee is done with a memref when it returns. A declared one is taken to be."""
+    callee = sink.program.symbols.lookup(call, call.attr("callee"))
+    if callee is None or callee.name not in func.FUNCTIONS:
+        return False
+    if not func.has_body(callee):
+        return all(result.type.kind != "memref" for result in call.results)
+    parameter = callee.body.arguments[index]
+    if parameter in seen:
+        return True
+    seen.add(parameter)
+    return len(seen) <= _MOST_CALLEES and _all_users(sink, parameter, seen) is not None
 
 
 def _to_tensor(sink: Sink, op: Operation) -> None:
@@ -87,8 +106,15 @@ def _to_tensor(sink: Sink, op: Operation) -> None:
         and is_replaced
         and others[0].parent is op.parent
         and others[0].id > op.id
+        # `restrict` does not rule out loads through another name for the memory.
+        and not any(map(_reads_memref, sink.program.ops[op.id + 1 : others[0].id]))
     ):
         sink.borrowed(result, "memref_owned", op)
+
+
+def _reads_memref(op: Operation) -> bool:
+    has_memref = any(value.type.kind == "memref" for value in op.operands)
+    return has_memref and bool(effects_of(op) & Effect.READS)
 
 
 def _lending_op(buffer: Value) -> Operation | None:

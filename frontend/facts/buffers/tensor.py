@@ -81,6 +81,12 @@ def _extract(sink: Sink, op: Operation) -> None:
     _constant_box(sink, op, 0)
 
 
+def _gather(sink: Sink, op: Operation) -> None:
+    """Its indices are distances in memory."""
+    sink.operand("reads", op, 0)
+    sink.state("needs_contiguous", op.id, op.operands[0].id)
+
+
 def _constant_box(sink: Sink, op: Operation, index: int) -> None:
     if sink.wants_ranges and (access := access_of(op)):
         starts = (
@@ -167,7 +173,7 @@ HANDLERS: dict[str, Handler] = {
     tensor.EMPTY: blank,
     **dict.fromkeys((tensor.PASTE, tensor.PARALLEL_PASTE), _paste),
     **dict.fromkeys(("tensor.insert", "vector.transfer_write"), _insert),
-    "vector.gather": reads_all,
+    "vector.gather": _gather,
     **dict.fromkeys(("tensor.extract", "vector.transfer_read"), _extract),
     **dict.fromkeys(("tensor.dim", "tensor.rank"), _measure),
     **{f"tensor.{name}": computes for name in ("concat", "from_elements", "generate", "pad")},
