@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from lastuse.analysis.explain.given import Given, Position, position
-from lastuse.analysis.journal import Decision
+from lastuse.analysis.journal import Decision, Step
 from lastuse.frontend.entry import check_donations, find_entry
 from lastuse.frontend.settings import Settings
 from lastuse.ir.attributes import dictionary_body, entries
@@ -22,6 +22,7 @@ from lastuse.ir.syntax import quote_if_needed, split_list
 _MOST_TRIALS = 12
 _MOST_ROUNDS = 3
 _MOST_TRIED_ALONE = 4
+_BORROWED = "borrowed_argument"
 _WRITABLE = "bufferization.writable"
 
 #: Arguments of the functions of the module as given.
@@ -32,6 +33,14 @@ _Key = tuple[Position, str]
 class Advice(NamedTuple):
     text: str
     flags: tuple[str, ...] = ()
+    works: bool = False
+
+
+def borrowing(copy: Decision) -> Step | None:
+    """The step that blames a borrowed argument, if that is one of the causes."""
+    if copy.cause == _BORROWED:
+        return copy.trail[-1]
+    return next((step for step in copy.further if step.role == _BORROWED), None)
 
 
 class Donations:
@@ -53,8 +62,14 @@ class Donations:
             if op.name in func.CALLS:
                 self._calls[symbols.lookup(op, op.attr("callee"))].append(op)
 
-    def advise(self, copies: Iterable[Decision]) -> dict[Decision, Advice]:
+    def advise(self, copies: Sequence[Decision]) -> dict[Decision, Advice]:
         """Advice on each of `copies` that a borrowed argument causes. The first are tried first."""
+        advice = self._advise(copy for copy in copies if copy.cause == _BORROWED)
+        # Another cause may go with it: a late read moves only if that spares a copy.
+        others = self._advise(copy for copy in copies if copy.cause != _BORROWED)
+        return advice | {copy: offer for copy, offer in others.items() if offer.works}
+
+    def _advise(self, copies: Iterable[Decision]) -> dict[Decision, Advice]:
         groups: dict[frozenset[Operation], dict[Decision, Donation]] = defaultdict(dict)
         for copy in copies:
             if wanted := self._arguments(copy):
@@ -119,9 +134,10 @@ class Donations:
 
     def _arguments(self, copy: Decision) -> Donation:
         """The arguments by which the borrowed storage comes into the module."""
-        if copy.cause != "borrowed_argument" or (value := copy.trail[-1].value) is None:
+        step = borrowing(copy)
+        if step is None or (value := step.value) is None:
             return frozenset()
-        blamed = self._given.original(copy.trail[-1].op)
+        blamed = self._given.original(step.op)
         if blamed.name in func.FUNCTIONS:
             arguments = blamed.body.arguments
             return frozenset(argument for argument in arguments if argument.name == value.name)
@@ -141,7 +157,7 @@ class Donations:
         flags = self._flags(*by_function.popitem()) if len(by_function) == 1 else ()
         mark = f"mark {'it' if len(donation) == 1 else 'them'} `{_WRITABLE} = true`"
         how = f"pass `{shlex.join(flags)}`, or {mark}" if flags else mark
-        return Advice(f"donate {listed}: {how} (tried: the copy goes)", flags)
+        return Advice(f"donate {listed}: {how} (tried: the copy goes)", flags, works=True)
 
     def _flags(self, function: Operation, arguments: list[Value]) -> tuple[str, ...]:
         """Nothing where flags cannot say it: they serve one function only."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from lastuse.analysis.explain import phrasing
-from lastuse.analysis.explain.donations import Donations
+from lastuse.analysis.explain.donations import Donations, borrowing
 from lastuse.analysis.explain.findings import Finding
 from lastuse.analysis.explain.given import Given, Position, position
 from lastuse.analysis.explain.leftovers import copies_left, explicit_copies
@@ -59,14 +59,14 @@ class Survey:
 
         copies.sort(key=rank)
         findings = [phrasing.kept_copy(self.given, copy) for copy in copies]
-        if any(copy.cause == "borrowed_argument" for copy in copies):
+        if any(map(borrowing, copies)):
             trials = Donations(
                 self.given, self._solver.settings, self._copies, lambda m: self._optimize(m)[1]
             )
             advice = trials.advise(copies)
             for at, copy in enumerate(copies):
                 if copy in advice:
-                    text, flags = advice[copy]
+                    text, flags, _ = advice[copy]
                     findings[at] = replace(findings[at], remedy=text, remedy_flags=flags)
         return findings
 

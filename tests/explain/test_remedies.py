@@ -42,6 +42,10 @@ func.func @main(%from: memref<4xf32>, %to: memref<4xf32>, %k: f32) {
 DONATABLE = {
     "tensor": UPDATE,
     "two behind a select": EITHER,
+    "a late read that can then move": READ_LATER.replace(
+        "func.call @look(%t) : (tensor<4xf32>) -> ()",
+        "%old = tensor.extract %t[%i] : tensor<4xf32>\n  vector.print %old : f32",
+    ),
     "another entry": UPDATE + UPDATE.replace("@update", "@main"),
     "stream import": expand("%a = import %view0\n%b = write %a\nsee %b"),
     "model": (ROOT / "examples" / "models" / "kv_decoder" / "stream.mlir").read_text(),
@@ -58,7 +62,7 @@ def test_the_flags_of_a_remedy_remove_the_copy(name, cli, file):
         return json.loads(cli("explain", file(DONATABLE[name]), "--json", *flags).out)
 
     before = copies()
-    copy = next(copy for copy in before if copy["cause"] == "borrowed_argument")
+    copy = next(copy for copy in before if copy["remedy_flags"])
     assert copy["remedy"].startswith("donate argument") and "--donate" in copy["remedy_flags"]
     after = copies(*copy["remedy_flags"])
     assert len(after) < len(before)
