@@ -109,6 +109,6 @@ def add_pass_option(parser: ArgumentParser) -> None:
 def add_run_options(parser: ArgumentParser) -> None:
     parser.add_argument("--inputs", metavar="IN.npz", help="the arguments, as arg0, arg1, ...")
     add = parser.add_argument_group("limits of a run").add_argument
-    add("--max-steps", metavar="N", type=count, help="executed ops (default 1000000000)")
+    add("--max-steps", metavar="N", type=count, help="executed ops (default 100000000)")
     add("--max-call-depth", metavar="N", type=count, help="nested calls (default 50000)")
     add("--max-memory", metavar="SIZE", type=size, help="of live buffers (default 16G)")
