@@ -34,7 +34,9 @@ WITNESSES = {
     "reads_own_target": "copy_between_overlapping_ranges",
     # Who owns it.
     "unowned": "input_is_borrowed one_buffer_for_two_parameters callee_returns_a_constant",
-    "foreign": "constant_is_not_written input_is_borrowed exposed_function_has_unseen_callers",
+    "foreign": """
+        constant_is_not_written input_is_borrowed exposed_function_has_unseen_callers
+        parameter_is_not_copied_before_its_wait""",
     "lent_by_caller": "caller_may_change_a_stored_input",
     "lent_handle": "input_is_borrowed handle_is_borrowed_in_a_callee",
     "reachable_twice": "handle_is_consumed_twice exposed_function_has_unseen_handles",

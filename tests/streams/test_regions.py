@@ -172,3 +172,8 @@ def test_two_writes_to_one_value_get_a_buffer_each_from_a_later_copy_on_write():
         "%x, %y",
     )
     assert results(optimized(text, ["form-streams", "materialize-cow"])) == [2, 3]
+
+
+def test_unreachable_code_may_use_a_value_before_its_definition():
+    text = main("cf.br ^end\n^dead:\n%b = fill %a, %i2\n%a = splat %i1\ncf.br ^end\n^end:", "")
+    assert regions(formed(text)) == []
