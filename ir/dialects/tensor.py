@@ -104,6 +104,15 @@ def has_gaps(cut: Operation) -> bool:
     return False
 
 
+def may_repeat(cut: Operation) -> bool:
+    """Whether a stride of the slice may be zero, so that it shows one element several times."""
+    _, sizes, strides = slice_columns(cut)
+    return any(
+        size != 1 and not (stride if isinstance(stride, int) else constant_integer(stride))
+        for size, stride in zip(sizes, strides, strict=True)
+    )
+
+
 def merges_axes(collapse: Operation) -> bool:
     """Whether a `collapse_shape` joins two axes that may both be longer than one."""
     shape = collapse.operands[0].type.shape

@@ -11,6 +11,7 @@ from tests.support import optimized, printed
 #: For each relation, the programs of which one goes wrong without each of its clauses.
 WITNESSES = {
     "shared_cut": "parallel_loop_swaps_two_outputs",
+    "repeating_cut": "slice_with_a_stride_of_zero_is_changed",
     "travelling": "parallel_loop_swaps_views_of_two_outputs parallel_loop_swaps_selected_outputs",
     "slice_is_read": "parallel_loop_swaps_two_outputs whole_slice_of_a_constant",
     "uses_across_blocks": "slice_read_on_the_branch_that_does_not_write",
@@ -28,7 +29,7 @@ WITNESSES = {
     "pasted_into": "inner_piece_is_written_before_the_outer_box_is_read",
     "early_cell": "nested_concatenations",
     "flows_out": "recursive_update",
-    "brought_twice": "one_buffer_goes_to_a_call_twice",
+    "brought_twice": "one_buffer_goes_to_a_call_twice callee_gets_a_tensor_and_its_memref",
     "loans.borrower": """callee_lends_its_argument_through_two_choices lender_outlives_its_borrowers
         long_loan_ends_in_a_callee_that_gives_it_twice""",
     "stranded": """borrower_leaves_the_region_of_its_lender loan_passes_through_many_selects

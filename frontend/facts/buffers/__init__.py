@@ -32,8 +32,9 @@ _STATED_BY_HANDLERS = """
     passes_handle reads replaces_range result_slot returns_to same_elements same_range selects
     shifted_view slices sole_handle stores tie unknown_region updates views writes
     buffer convertible could_overwrite cuts delivers duplicates fixed_memory gathers inflow makes
-    needs_buffer needs_contiguous needs_dense parallel_paste partial pastes private_parameter
-    replaces_all sequential shared_output stays_on_tensors tensor undefined unranked
+    may_repeat needs_buffer needs_contiguous needs_dense parallel_paste partial pastes
+    private_parameter replaces_all sequential shared_output stays_on_tensors tensor undefined
+    unranked
 """
 
 

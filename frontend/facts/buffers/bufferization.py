@@ -12,7 +12,7 @@ _VIEWS = frozenset(
 _LOOKS = frozenset({"memref.dim", tensor.TO_TENSOR})
 _CHANGES = Effect.WRITES | Effect.FREES | Effect.CALLS | Effect.UNMODELLED
 _BORDER_OPS = frozenset({tensor.TO_BUFFER, tensor.TO_TENSOR, "bufferization.dealloc_tensor"})
-_MOST_CALLEES = 64
+_MOST_NAMES = 64
 
 
 def _allocation(sink: Sink, op: Operation) -> None:
@@ -59,12 +59,15 @@ def _to_buffer(sink: Sink, op: Operation) -> None:
 
 
 def _all_users(sink: Sink, buffer: Value, seen: set[Value]) -> list[tuple[Operation, int]] | None:
-    """The ops that touch a memref, also through views. None if one of them may keep it."""
+    """The ops that touch a memref, also by other names. None if one of them may keep it."""
     names, users = [buffer], []
     for name in names:
         for user, index in name.uses:
             if user.name in _VIEWS:
                 names.append(user.result)
+            elif user.name == "arith.select":
+                names += {user.result} - seen
+                seen.add(user.result)
             elif (
                 user.name in _LOOKS
                 or effects_of(user) & (Effect.READS | Effect.WRITES)
@@ -88,7 +91,7 @@ def _only_borrows(sink: Sink, call: Operation, index: int, seen: set[Value]) -> 
     if parameter in seen:
         return True
     seen.add(parameter)
-    return len(seen) <= _MOST_CALLEES and _all_users(sink, parameter, seen) is not None
+    return len(seen) <= _MOST_NAMES and _all_users(sink, parameter, seen) is not None
 
 
 def _to_tensor(sink: Sink, op: Operation) -> None:
@@ -119,10 +122,16 @@ def _reads_memref(op: Operation) -> bool:
 
 def _lending_op(buffer: Value) -> Operation | None:
     """The `to_buffer` that gives a memref, whose storage is freed after the last op to touch it."""
-    op = buffer.producer
-    while op is not None and op.name in _VIEWS:
-        op = op.operands[0].producer
-    return op if op is not None and op.name == tensor.TO_BUFFER else None
+    names, seen = [buffer], {buffer}
+    for op in filter(None, (name.producer for name in names)):
+        if op.name == tensor.TO_BUFFER:
+            return op
+        if op.name in _VIEWS or op.name == "arith.select":
+            for source in op.operands:
+                if source.type.kind == "memref" and source not in seen:
+                    seen.add(source)
+                    names.append(source)
+    return None
 
 
 def _next_change(sink: Sink, op: Operation) -> Operation | None:

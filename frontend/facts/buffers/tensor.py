@@ -117,6 +117,8 @@ def _cut(sink: Sink, op: Operation) -> None:
     sink.state("cuts", op.id, source.id, op.result.id)
     if not tensor.is_whole(op, source.type):
         sink.state("partial", op.result.id, int(tensor.has_gaps(op)))
+    if tensor.may_repeat(op):
+        sink.state("may_repeat", op.result.id)
 
 
 def _paste(sink: Sink, op: Operation) -> None:
