@@ -1,15 +1,13 @@
 """Loads a rule set, from the cache if its files are unchanged."""
 
 import marshal
-import sys
 from collections.abc import Sequence
-from functools import cache as memoize
 from pathlib import Path
 
 import lastuse.rules
 from lastuse.analysis import cache
 from lastuse.analysis.datalog.program import Rules
-from lastuse.analysis.datalog.sources import Sources, read_text
+from lastuse.analysis.datalog.sources import Sources, read_text, translator_version
 from lastuse.ir.errors import LastuseError
 
 RULES_DIRECTORY = Path(lastuse.rules.__file__).parent
@@ -35,7 +33,7 @@ def load_rules(
     if variant not in (known := variants(directory)):
         raise LastuseError(f"there is no variant {variant!r}; choose from {', '.join(known)}")
     sources = Sources(directory or RULES_DIRECTORY)
-    key = cache.key_of(_translator_version(), sources.own, variant, list(map(str, user_rules)))
+    key = cache.key_of(translator_version(), sources.own, variant, list(map(str, user_rules)))
     entry = _loaded.get(key) or _read_entry(key)
     if entry is None or any(read_text(Path(file)) != text for file, text in entry[1].items()):
         from lastuse.analysis.datalog.build import build
@@ -52,9 +50,3 @@ def _read_entry(key: str) -> _Entry | None:
         return None
     data, tried = marshal.loads(stored)
     return Rules.from_data(data), tried
-
-
-@memoize
-def _translator_version() -> str:
-    code = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
-    return cache.key_of(sys.version, code)

@@ -1,12 +1,22 @@
 """Finds and reads rule files."""
 
 import os
+import sys
+from functools import cache
 from pathlib import Path
 
+from lastuse.analysis.cache import key_of
 from lastuse.ir.errors import LastuseError, Place
 
 # Messages call our files `rules/...`, wherever the package is installed.
 OWN_PREFIX = "rules/"
+
+
+@cache
+def translator_version() -> str:
+    """Return a hash of the code that reads rules, on which all that is cached of them depends."""
+    code = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    return key_of(sys.version, code)
 
 
 def read_text(path: Path) -> str | None:

@@ -81,19 +81,20 @@ def integer_groups(type, width):
 
 def float_groups(type, width):
     values = floats(type)
-    ops = each("arith", "addf subf mulf divf maximumf minimumf", type)
+    ops = each("arith", "addf subf mulf divf", type)
     ops |= {f"arith.cmpf {name}, %a, %b : {type}": ["i1"] for name in FLOAT_COMPARISONS.split()}
     ops |= each("arith", "negf", type, "%a") | each("math", "copysign", type)
     ops |= each("math", "absf ceil floor round roundeven trunc sqrt", type, "%a")
-    ops |= each("math", "isnan isinf isfinite isnormal", type, "%a", "i1")
+    ops |= each("math", "isnan isfinite", type, "%a", "i1")
     ops |= casts("extf", type, [to for to in FLOATS if FLOATS[to] > width])
     ops |= each("arith", "remf", type)
     yield "any", Group(type, ops, pairs(values))
     narrower = casts("truncf", type, [to for to in FLOATS if FLOATS[to] < width])
     if narrower:
         yield "narrow", Group(type, narrower, singles(x for x in values if not 0 < abs(x) < 1e-30))
-    skipping = each("arith", "maxnumf minnumf", type)
-    yield "skip_nan", Group(type, skipping, pairs(values, lambda a, b: a or b))
+    # The expansions of these ignore the signs of two zeros.
+    extremes = each("arith", "maximumf minimumf maxnumf minnumf", type)
+    yield "extreme", Group(type, extremes, pairs(values, lambda a, b: a or b))
     signed = casts("fptosi", type, ["i4", "i8", "i32", "i64"]) | casts(
         "bitcast", type, [f"i{width}"]
     )
@@ -101,11 +102,14 @@ def float_groups(type, width):
     unsigned = casts("fptoui", type, ["i8", "i13", "i32", "i64"])
     yield "unsigned", Group(type, unsigned, singles([-0.5, 0.9, 127.5, 200, 255]))
     if width >= 32:
-        names = "exp exp2 expm1 log log2 log10 log1p sin cos tan tanh sinh cosh erf erfc cbrt rsqrt"
+        names = "exp exp2 log log2 log10 sin cos tan tanh sinh cosh erf erfc cbrt rsqrt"
         ops = each("math", names + " asin acos atan asinh acosh atanh", type, "%a")
         ops |= each("math", "powf atan2", type) | each("math", "fma", type, "%a, %b, %a")
         moderate = [x for x in values if not 0 < abs(x) < 1e-30 and not 1e30 < abs(x) < np.inf]
         yield "rounded", Group(type, ops, pairs(moderate), ulps=16)
+        # Their lowerings add or subtract one, which loses the sign of a zero.
+        near_one = each("math", "expm1 log1p", type, "%a")
+        yield "near_one", Group(type, near_one, singles(filter(None, moderate)), ulps=16)
         yield "huge", Group(type, casts("fptoui", type, ["i64"]), singles([2.0**63, 1.5 * 2.0**63]))
 
 
@@ -179,3 +183,15 @@ def test_equals_mlir_runner(expected, name, singly):
     labels = [text for text, results in group.ops.items() for _ in results]
     for ours, theirs, label in zip(found, expected[name], labels, strict=True):
         assert_same(ours, theirs, label, group.ulps)
+
+
+@pytest.mark.parametrize("singly", [False, True], ids=["arrays", "singly"])
+def test_what_mlir_does_not_lower_as_it_is_defined(singly):
+    ops = each("arith", "maximumf minimumf", "f32")
+    ops |= each("math", "isinf isnormal", "f32", "%a", "i1")
+    group = Group("f32", ops, [(0.0, -0.0), (-0.0, 0.0), (-np.inf, 1), (1e-40, 1), (2, 1)])
+    most, least, infinite, normal = run(
+        parse(function("main", group, singly)), *inputs(group)
+    ).results
+    assert (np.signbit(most[:2]).tolist(), np.signbit(least[:2]).tolist()) == ([0, 0], [1, 1])
+    assert (infinite.tolist(), normal.tolist()) == ([0, 0, 1, 0, 0], [0, 0, 0, 0, 1])

@@ -126,6 +126,14 @@ def test_warm_start_does_not_parse_and_damage_only_costs_time(small_rules, priva
     assert parses_in_a_new_process(small_rules)
 
 
+def test_a_new_rule_set_parses_none_of_our_files_again(small_rules, private_cache):
+    assert parses_in_a_new_process(small_rules)
+    shutil.rmtree(private_cache / "rules")
+    written = {entry: entry.stat().st_ino for entry in (private_cache / "syntax").iterdir()}
+    assert parses_in_a_new_process(small_rules)
+    assert written and written == {entry: entry.stat().st_ino for entry in written}
+
+
 def test_unwritable_cache(small_rules, private_cache):
     private_cache.write_text("a file is in the way")
     assert parses_in_a_new_process(small_rules)
