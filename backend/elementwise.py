@@ -185,6 +185,14 @@ def _integer_power(base: Any, exponent: Any) -> Any:
     return np.where((exponent < 0) & (base != 1) & (base != -1), 0, power)[()]
 
 
+def _power(base: Any, exponent: Any) -> Any:
+    result, exponents = np.power(base, exponent), np.asarray(exponent)
+    if exponents.size and not any(exponents.strides) and exponents.flat[0] == 0.5:
+        # NumPy then takes a square root, which differs from `pow` for -0 and -inf.
+        return np.where((base == 0) | np.isinf(base), abs(base), result)[()]
+    return result
+
+
 def _round_away_from_zero(value: Any) -> Any:
     whole = np.trunc(value)
     return np.where(abs(value - whole) >= 0.5, whole + np.sign(value), whole)[()]
@@ -326,7 +334,7 @@ ELEMENTWISE: dict[str, Maker] = {
     "math.fpowi": _plain(_float_power),
     "math.ipowi": _integer(_integer_power),
     "math.isnormal": _is_normal,
-    "math.powf": _plain(np.power),
+    "math.powf": _plain(_power),
     "math.round": _plain(_round_away_from_zero),
     "math.roundeven": _plain(np.rint),
     "math.rsqrt": _plain(lambda value: np.reciprocal(np.sqrt(value))),
