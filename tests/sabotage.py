@@ -10,17 +10,17 @@ on its own.
 
 from pathlib import Path
 
-from lastuse.analysis.engines import load_rules
+from tests.support import rules_of
 
 
 def clauses_of(*relations):
     """The clauses of the variant `default` that derive these relations."""
-    rules = load_rules()
+    rules = rules_of("default")
     return [clause for relation in relations for clause in rules.clauses(relation)]
 
 
 def relation_of(clause):
-    return load_rules().by_full_name[clause.relation].name
+    return rules_of("default").by_full_name[clause.relation].name
 
 
 def label(clause):
@@ -34,7 +34,7 @@ def first_to_fail(clause, witnesses, goes_wrong):
     `witnesses` maps names to programs. `goes_wrong(program, rules)` optimises one under `rules` and
     runs it. It is true for a wrong value or an overwritten input, and must let other faults raise.
     """
-    rules = load_rules()
+    rules = rules_of("default")
     sabotaged = rules.without(clause)
     for name, program in witnesses.items():
         if goes_wrong(program, sabotaged):

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,10 @@ needs_mlir = pytest.mark.skipif(
 BOTH_ENGINES = ["clingo", pytest.param("souffle", marks=needs_souffle)]
 
 
+#: Loading reads every rule file again, to notice edits.
+rules_of = cache(load_rules)
+
+
 def parse(source):
     """Read a Path, or MLIR text."""
     if isinstance(source, Path):
@@ -43,7 +48,7 @@ def printed(module):
 
 
 def solver(variant="default", engine="clingo", rules=None, **settings):
-    return Solver(rules or load_rules(variant), engine, Settings(**settings))
+    return Solver(rules or rules_of(variant), engine, Settings(**settings))
 
 
 def optimized(source, passes=None, **options):

@@ -185,6 +185,7 @@ def test_derivation_has_names_and_lines(cli, file):
 
 
 @needs_souffle
+@pytest.mark.thorough
 def test_plain_souffle_derives_the_same_rows_from_the_facts(cli, tmp_path):
     command = shlex.split(
         cli("facts", SELECT, "-o", tmp_path / "new" / "my facts").out.splitlines()[1]

@@ -131,6 +131,7 @@ def start_batch(*arguments, **options):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.sampled(2)
 def test_a_run_that_is_stopped_leaves_nothing_and_resumes(number, tool, without_cluster):
     corpus = write_corpus(16, last="GATE")
     client = start_batch("--syntax-tool", tool, "--jobs=1", "--timeout=300")

@@ -52,6 +52,7 @@ def test_changed_rules_and_options_are_analysed_again():
 
 
 @pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, "full"), KeyboardInterrupt()], ids=repr)
+@pytest.mark.sampled(2)
 def test_a_run_may_stop_at_any_write_and_resume(fault, monkeypatch):
     """The run removes a unit, adds three in two segments, and merges them."""
     monkeypatch.setattr(folder, "COMMIT_SECONDS", 0)

@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
+import pytest
+
 import lastuse
 from tests.support import CASES, CORPUS, needs_corpus, needs_mlir
 
 
 @needs_corpus
 @needs_mlir
+@pytest.mark.thorough
 def test_only_the_cases_that_are_invalid_on_purpose_fail(cli):
     flags = ["--split-input-file", "--syntax-tool=mlir-opt-22", "--jobs=1", "-o", "out"]
     status, out, _ = cli("batch", CORPUS, CASES, *flags)

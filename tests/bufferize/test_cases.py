@@ -21,6 +21,7 @@ def test_case_gives_its_result_within_its_copies(path, engine):
 
 
 @pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
+@pytest.mark.sampled(3)
 def test_original_bufferizes_as_default_does(path):
     outputs = (
         lastuse.optimize(path, passes="bufferize", variant=v) for v in ("default", "original")

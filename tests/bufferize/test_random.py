@@ -13,6 +13,7 @@ from tests.support import needs_mlir, needs_souffle, optimized, parse, printed, 
 
 
 @pytest.mark.parametrize("seed", range(40))
+@pytest.mark.sampled(2)
 def test_bufferize_alone(seed):
     checked(program(random.Random(seed), 14))
 
@@ -39,6 +40,7 @@ def test_engines_agree(seed):
 
 @needs_mlir
 @pytest.mark.parametrize("seed", range(400, 408))
+@pytest.mark.sampled(2)
 def test_mlir_runner_agrees(seed):
     text = program(random.Random(seed), 14, FEATURES - {"arguments"})
     expected = checked(text).results

@@ -40,6 +40,7 @@ def test_random_tensor_program(seed):
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.sampled(2)
 def test_random_tensor_program_needs_no_more_copies(seed):
     text = tensor.program(random.Random(seed), 12)
     plain, cleaned = (
@@ -50,6 +51,7 @@ def test_random_tensor_program_needs_no_more_copies(seed):
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.sampled(2)
 def test_random_stream_program_needs_no_more_copies(seed):
     text, elide = stream.program(random.Random(seed), 16), ["materialize-cow", "elide-copies"]
     plain, before, after = (
@@ -61,6 +63,7 @@ def test_random_stream_program_needs_no_more_copies(seed):
 
 @needs_corpus
 @pytest.mark.parametrize("folder", ["iree", "mlir"])
+@pytest.mark.sampled(2)
 def test_upstream_cases_still_verify(folder):
     verified = 0
     for path in sorted((CORPUS / folder).rglob("*.mlir")):

@@ -75,6 +75,7 @@ def column(page, grid, number):
 
 
 @pytest.mark.parametrize("level", ["stream", "tensor"])
+@pytest.mark.sampled(2)
 def test_links_lead_to_their_lines_and_back(level, show):
     path = MODEL / f"{level}.mlir"
     page, lines = show(path), path.read_text().splitlines()

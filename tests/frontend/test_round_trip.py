@@ -77,6 +77,7 @@ def test_own_cases_and_models():
 
 @needs_corpus
 @pytest.mark.parametrize("folder", CORPUS_FOLDERS)
+@pytest.mark.sampled(2)
 def test_corpus(folder):
     accepted, refused = corpus_cases(folder)
     assert_round_trips(accepted)

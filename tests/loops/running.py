@@ -1,23 +1,13 @@
 """Runs programs before and after `hoist`, and looks at where ops stand."""
 
 import re
-from functools import cache
 
-from lastuse.analysis.engines import load_rules
 from lastuse.backend.limits import Limits
 from lastuse.backend.runner import run_module
 from lastuse.ir.dialects.control import LOOPS
 from lastuse.ir.errors import LastuseError
 from lastuse.rewrite.pipeline import run_passes
-from tests import support
-from tests.support import parse, printed
-
-_rules = cache(load_rules)
-
-
-def solver(variant="default", engine="clingo", rules=None, **settings):
-    """Spares each test the reading of the rule files."""
-    return support.solver(variant, engine, rules or _rules(variant), **settings)
+from tests.support import parse, printed, solver
 
 
 def results(module, entry="main", inputs=()):

@@ -5,8 +5,8 @@ import pytest
 
 from lastuse.backend.runner import run_module
 from lastuse.rewrite.pipeline import run_passes
-from tests.loops.running import depths, hoisted, solver
-from tests.support import MODELS, parse
+from tests.loops.running import depths, hoisted
+from tests.support import MODELS, parse, solver
 
 T, PART = "tensor<8xi32>", "tensor<2xi32>"
 
@@ -107,6 +107,7 @@ def run(module, inputs):
 
 
 @pytest.mark.parametrize("name", BODIES)
+@pytest.mark.sampled(2)
 def test_no_iteration_gains_a_copy(name):
     plain, moved = bufferized(nest(BODIES[name])), bufferized(nest(BODIES[name]), "hoist")
     for trips in ((3, 4), (3, 0)):

@@ -4,9 +4,8 @@ import pytest
 
 from lastuse.analysis.engines import load_rules
 from lastuse.rewrite.pipeline import run_passes
-from tests.loops.running import solver
 from tests.loops.shapes import SHAPES, no_loop
-from tests.support import parse
+from tests.support import parse, solver
 
 RULES = load_rules()
 RELATIONS = [

@@ -8,8 +8,8 @@ import pytest
 
 from lastuse.rewrite.pipeline import run_passes
 from tests.generators import loops, tensor
-from tests.loops.running import fault, hoisted, results, solver
-from tests.support import needs_mlir, needs_souffle, parse, printed
+from tests.loops.running import fault, hoisted, results
+from tests.support import needs_mlir, needs_souffle, parse, printed, solver
 
 SEEDS = int(os.environ.get("HOIST_SEEDS", "30"))
 EDITS = ("hoist_move", "hoist_guard", "hoist_tested", "carried_access")
@@ -26,6 +26,7 @@ def together(count):
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.sampled(2)
 def test_a_nest_equals_the_reference(seed):
     assert results(hoisted(nest(seed))) == results(parse(nest(seed)))
 

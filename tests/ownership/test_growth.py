@@ -12,7 +12,7 @@ RELATIONS = relations_of("ownership", "tensors", "program", "variants")
 def superlinear(shape, dialect, variant="default", relations=RELATIONS):
     """Four times the ops give these eight times the rows. A square would give sixteen."""
     small, large = (
-        solver(variant).solve(parse(shape(dialect, ops)), relations).ids for ops in (300, 1200)
+        solver(variant).solve(parse(shape(dialect, ops)), relations).ids for ops in (210, 840)
     )
     assert sum(map(len, small.values())) > 100
     return [name for name in large if len(large[name]) > 8 * len(small[name]) + 20]

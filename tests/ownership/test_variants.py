@@ -67,6 +67,7 @@ SAMPLES = [
 
 @needs_souffle
 @pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.sampled(2)
 def test_souffle_gives_the_rows_of_clingo(name):
     assert solved(name)["last_user"]
     assert solved(name, engine="souffle") == solved(name)
@@ -79,6 +80,7 @@ def test_naive_equals_default(name):
 
 @pytest.mark.parametrize("name", SAMPLES)
 @pytest.mark.parametrize("variant", ["no-calls", "no-ranges"])
+@pytest.mark.sampled(3)
 def test_a_coarser_variant_knows_the_same_uses(variant, name):
     for relation in ("last_user", "mutated_argument"):
         assert solved(name, variant)[relation] == solved(name)[relation]

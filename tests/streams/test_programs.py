@@ -33,6 +33,7 @@ def work_outside_regions(module):
     [*((model, "default") for model in MODELS), (MODELS[0], "original")],
     ids=lambda each: getattr(each, "name", each),
 )
+@pytest.mark.sampled(2)
 def test_model_gives_its_results(model, variant):
     elided = printed(optimized(model / "stream.mlir", ELIDE))
     derived_rows(elided, "streams", variant=variant)
