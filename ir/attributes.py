@@ -124,6 +124,8 @@ def parse_number(literal: str, kind: Type) -> int | float:
     bits = int(literal, 16)
     if kind.kind != "float":
         return bits
+    if bits >> kind.width:
+        raise ValueError(f"{literal[:40]} does not fit in {kind}")
     if kind.text == "bf16":
         return float(struct.unpack("<f", struct.pack("<I", bits << 16))[0])
     code = {"f16": "<e", "f32": "<f", "f64": "<d"}.get(kind.text)

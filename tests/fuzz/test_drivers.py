@@ -2,6 +2,7 @@
 
 import pytest
 
+from lastuse.ir.attributes import parse_attribute
 from tests.fuzz import parsers, programs
 from tests.support import CASES
 
@@ -23,3 +24,9 @@ def test_each_prefix_of_a_seed_is_read_or_refused(tmp_path):
     assert {parsers.read_generic(generic[:end]) for end in range(len(generic) + 1)} == {True, False}
     outcomes = {parsers.read_datalog(tmp_path, datalog[:end]) for end in range(len(datalog) + 1)}
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("text", ["0x7FC00 : bf16", "0x1FFFFFFFF : f32", "-0x1 : f16"])
+def test_bits_that_do_not_fit_their_float_are_refused(text):
+    with pytest.raises(ValueError, match="does not fit"):
+        parse_attribute(text)
