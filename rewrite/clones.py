@@ -16,7 +16,7 @@ def clone_operand(op: Operation, index: int) -> None:
     source = op.operands[index]
     builder = Builder.before(op)
     size = stream.operand_size(op, index) or _size(builder, source, op)
-    if op.name == "stream.async.execute" and (timepoints := op.segments()[3]):
+    if timepoints := stream.awaited_timepoints(op):
         groups = [[source], [size], timepoints]
         source = builder.create_segmented("stream.timepoint.await", groups, [source.type]).result
     affinity = stream.own_affinity(op) or _nearby_affinity(source)

@@ -24,11 +24,12 @@ WRITES = frozenset(
         "stream.async.collective",
         "stream.async.copy",
         "stream.async.fill",
-        "stream.async.parameter.read",
         "stream.async.store",
         UPDATE,
     }
 )
+#: Ops that overwrite their one resource with parameters, once an optional timepoint is reached.
+PARAMETER_READS = frozenset({"stream.async.parameter.gather", "stream.async.parameter.read"})
 
 
 class Binding(NamedTuple):
@@ -69,10 +70,19 @@ def ties(op: Operation) -> dict[int, int]:
     """For each result that an async op makes by overwriting an operand, that operand's index."""
     if op.name in WRITES:
         return {0: 0}
+    if op.name in PARAMETER_READS:
+        return {0: [value.type.kind for value in op.operands].index("resource")}
     if op.name not in DISPATCHES and op.name not in REGIONS:
         return {}
     listed, first = op.attr("tied_operands", ()), first_argument(op)
     return {result: first + operand for result, operand in enumerate(listed) if operand >= 0}
+
+
+def awaited_timepoints(op: Operation) -> list[Value]:
+    """The timepoints before which the resource operands of `op` may not be ready."""
+    if op.name != "stream.async.execute" and op.name not in PARAMETER_READS:
+        return []
+    return [value for value in op.operands if value.type.text == "!stream.timepoint"]
 
 
 def own_affinity(op: Operation) -> str | None:
@@ -124,7 +134,7 @@ def operand_size(op: Operation, index: int) -> Value | None:
     """The size that `op` states for its resource operand `index`."""
     if op.name in DISPATCHES or op.name in REGIONS:
         return next(binding.size for binding in bindings(op) if binding.operand == index)
-    if op.name in _RESULT_SIZE_OPERAND or op.name == "stream.async.load":
+    if op.name in _RESULT_SIZE_OPERAND or op.name in {*PARAMETER_READS, "stream.async.load"}:
         return op.operands[index + 1] if op.name != "stream.tensor.import" else None
     return op.operands[-1] if op.name == "stream.tensor.export" else None
 

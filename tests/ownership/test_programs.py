@@ -47,3 +47,30 @@ def test_a_private_entry_borrows_its_arguments():
 def test_unreachable_copies_of_each_other_stay():
     text = expand("goto ^end\n^dead:\n%a = clone %b\n%b = clone %a\nsee %a\ngoto ^end\n^end:")
     assert printed(optimized(text)).count("stream.async.clone") == 2
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        "read await(%ready) %key[%at] -> %a[%c0 to %c4 for %c4] : SIZED",
+        "gather await(%ready) { %key[%at] -> %a[%c0 to %c4 for %c4] : SIZED } : TYPE",
+    ],
+    ids=["read", "gather"],
+)
+@pytest.mark.parametrize(("returned", "clones"), [("%a", 1), ("%new", 0)])
+def test_reading_a_parameter_overwrites_its_target(read, returned, clones):
+    text = f"""
+    util.func public @main(%ready: !stream.timepoint, %key: !util.buffer, %at: i64) -> TYPE {{
+      %c0 = arith.constant 0 : index
+      %c4 = arith.constant 4 : index
+      %one = arith.constant 1 : i32
+      %first = stream.async.splat %one : i32 -> SIZED
+      %a = stream.async.dispatch @k::@k(%first[%c0 to %c4 for %c4]) : (SIZED) -> SIZED
+      %b, %done = stream.async.parameter.{read} => !stream.timepoint
+      %new = stream.timepoint.await %done => %b : SIZED
+      util.return {returned} : TYPE
+    }}
+    stream.executable private @k {{ stream.executable.export public @k }}"""
+    text = text.replace("SIZED", "TYPE{%c4}").replace("TYPE", "!stream.resource<*>")
+    output = printed(optimized(text))
+    assert output.count("stream.async.clone") == output.count("await %ready => %a") == clones

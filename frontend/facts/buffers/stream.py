@@ -103,7 +103,7 @@ def _export(sink: Sink, op: Operation) -> None:
         sink.operand("escapes", op, 0)
 
 
-def _region(sink: Sink, op: Operation) -> None:
+def _scheduled(sink: Sink, op: Operation) -> None:
     """Scheduled work runs later than its text says, so it keeps what it reads, and its copies."""
     tied = {index: op.results[result] for result, index in stream.ties(op).items()}
     for index, value in buffers_among(op.operands):
@@ -132,9 +132,9 @@ def _constant(sink: Sink, op: Operation) -> None:
 
 
 HANDLERS: dict[str, Handler] = {
-    **dict.fromkeys(stream.WRITES - {"stream.async.parameter.read"}, _access),
+    **dict.fromkeys(stream.WRITES, _access),
     **dict.fromkeys(stream.DISPATCHES, _access),
-    **dict.fromkeys(stream.REGIONS, _region),
+    **dict.fromkeys(stream.REGIONS | stream.PARAMETER_READS, _scheduled),
     stream.CAST: _views,
     stream.CLONE: _copy,
     stream.SLICE: _slice,
