@@ -153,6 +153,7 @@ def _carry_tensors(loop: Operation, accesses: dict[Operation, _Location]) -> Non
     body, count = loop.body, len(loop.results)
     first = len(loop.operands) - count
     starts: list[Value] = []
+    holders: list[Operation] = []
     idle = set()
     for slot in range(count):
         argument, initial = body.arguments[1 + slot], loop.operands[first + slot]
@@ -165,7 +166,7 @@ def _carry_tensors(loop: Operation, accesses: dict[Operation, _Location]) -> Non
         for location, (start, last) in boxes.items():
             starts.append(start)
             # As an operand it follows along if it is a read that a later slot replaces.
-            body.terminator.set_operands([*body.terminator.operands, last])
+            holders.append(Builder.before(body.terminator).create(body.terminator.name, [last]))
             whole = location.write(after, loop.add_result(location.type), whole).result
         for user, index in users:
             user.set_operand(index, whole)
@@ -174,7 +175,9 @@ def _carry_tensors(loop: Operation, accesses: dict[Operation, _Location]) -> Non
             result.replace_uses(initial)
             idle.add(slot)
     passed = [value for slot, value in enumerate(body.terminator.operands) if slot not in idle]
-    body.terminator.set_operands(passed)
+    body.terminator.set_operands([*passed, *(holder.operands[0] for holder in holders)])
+    for holder in holders:
+        holder.erase()
     kept = [value for index, value in enumerate(loop.operands) if index - first not in idle]
     loop.set_operands([*kept, *starts])
     _count_initial_values(loop, len(starts) - len(idle))
