@@ -24,6 +24,7 @@ COMMANDS = {
 }
 
 FINDING, BAD_INPUT = 1, 2
+_ENDING_SIGNALS = [each for each in signal.Signals if each.name in ("SIGHUP", "SIGTERM")]
 # As shells report a process that the signal ended.
 _INTERRUPTED, _PIPE_CLOSED = 128 + 2, 128 + 13
 
@@ -81,17 +82,28 @@ def _report(error: Exception) -> None:
         print(message, file=sys.stderr)
 
 
+def _end(received: int, _: object) -> None:
+    """As an exception, the signal passes through all that removes children and temporary files."""
+    _ignore_signals()
+    sys.exit(128 + received)
+
+
+def _ignore_signals() -> None:
+    """A second signal would cut the cleaning up short, and `timeout` always sends two."""
+    for number in (signal.SIGINT, *_ENDING_SIGNALS):
+        signal.signal(number, signal.SIG_IGN)
+
+
 def _prepare_process() -> None:
-    # As an exception, the signal passes through all that removes children and temporary files.
-    for name in ("SIGTERM", "SIGHUP"):
-        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, lambda received, _: sys.exit(128 + received))
+    for number in _ENDING_SIGNALS:
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _end)
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")
 
 
 def _finish_process() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _ignore_signals()
     try:
         if sys.stdout is not None:
             sys.stdout.flush()

@@ -72,7 +72,9 @@ def test_a_signal_ends_quietly_and_leaves_nothing(number, file, tmp_path):
     # Opening returns once the command is up and reads.
     fifo.write_text(ENDLESS)
     time.sleep(0.3)
-    child.send_signal(number)
+    while child.poll() is None:
+        child.send_signal(number)
+        time.sleep(0.001 if number == signal.SIGTERM else 1)
     assert (child.communicate(timeout=60)[1], child.returncode) == (b"", 128 + number)
     assert not list(scratch.iterdir())
     with pytest.raises(ProcessLookupError):
