@@ -123,3 +123,17 @@ def test_buffer_of_a_tensor_is_freed_unless_a_declared_function_may_give_it_back
       return
     }}"""
     assert ops(bufferized(text)) == ["memref.alloc", "call", *["memref.dealloc"] * frees]
+
+
+@pytest.mark.parametrize(("stored", "copies"), [("%other", 0), ("%m", 1)])
+def test_tensor_of_a_new_memref_is_copied_only_if_that_one_changes(stored, copies):
+    text = f"""
+    func.func @main(%other: memref<4xi32>, %v: i32, %i: index) -> i32 {{
+      %m = memref.alloc() : memref<4xi32>
+      linalg.fill ins(%v : i32) outs(%m : memref<4xi32>)
+      %a = bufferization.to_tensor %m : memref<4xi32> to tensor<4xi32>
+      memref.store %v, {stored}[%i] : memref<4xi32>
+      %x = tensor.extract %a[%i] : tensor<4xi32>
+      return %x : i32
+    }}"""
+    assert ops(bufferized(text)).count("memref.copy") == copies

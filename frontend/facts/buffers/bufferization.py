@@ -134,8 +134,20 @@ def _lending_op(buffer: Value) -> Operation | None:
     return None
 
 
+def _is_finished(sink: Sink, op: Operation) -> bool:
+    """Whether the memref of `to_tensor` is a new one that no later op touches or frees."""
+    buffer = op.operands[0]
+    maker = buffer.producer
+    if maker is None or maker.name != "memref.alloc" or maker.parent is not op.parent:
+        return False
+    users = _all_users(sink, buffer, {buffer}) if len(buffer.uses) <= _MOST_NAMES else None
+    return users is not None and all(user.id < op.id or user.name in _LOOKS for user, _ in users)
+
+
 def _next_change(sink: Sink, op: Operation) -> Operation | None:
     """An op that may change the memref of `to_tensor` while the tensor is still needed."""
+    if _is_finished(sink, op):
+        return None
     function = func.enclosing_function(op)
     if function is None:
         return op
