@@ -36,9 +36,12 @@ def faults(text, passes, seed):
     options = {"passes": passes, "engine": "clingo"}
     try:
         lastuse.optimize(text.encode(), **options)
-        return lastuse.check(text.encode(), seed=seed, **options).findings
+        findings = lastuse.check(text.encode(), seed=seed, **options).findings
     except Exception as error:
         return traceback.format_exception_only(error)
+    # A known limit: a second run cannot tell that the first gave a buffer away to an unknown op.
+    may_leak = passes.count("bufferize") > 1 and "flow.dispatch" in text
+    return [finding for finding in findings if not (may_leak and "never frees" in finding)]
 
 
 def fewest_passes(text, passes, seed):
