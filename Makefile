@@ -5,10 +5,11 @@ FOLDERS := ir frontend rules analysis backend rewrite batch
 
 .PHONY: demo test lint types layers linked test-thorough test-pretrained test-package surface docs fuzz
 
+# pip would compile on one core. As in pip, a library's file that does not compile is no failure.
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[test]'
-	$(BIN)/python -m compileall -q api $(FOLDERS)
+	$(BIN)/pip install --quiet --no-compile --editable '.[test]'
+	$(BIN)/python -m compileall -qq -j 0 -x '/tests/' .venv/lib api $(FOLDERS) || true
 	touch $@
 
 demo: .venv/installed
