@@ -15,6 +15,9 @@ from tests.support import parse
 #: With a copy before every write, One-Shot's analysis has no part in the answer.
 _BUFFERIZE = "bufferize-function-boundaries copy-before-write allow-return-allocs-from-loops"
 _LOWERING = [
+    # In that mode a call with tensors makes One-Shot read a state that it never built, and crash
+    # now and then. The inliner's own pipeline is emptied so that nothing is folded.
+    "--inline=default-pipeline=",
     "--convert-elementwise-to-linalg",
     *("--empty-tensor-to-alloc-tensor", f"--one-shot-bufferize={_BUFFERIZE}"),
     *("--scf-forall-to-for", "--convert-linalg-to-loops", "--convert-bufferization-to-memref"),
