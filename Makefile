@@ -3,7 +3,7 @@ FUZZ_MINUTES ?= 60
 BIN := .venv/bin
 FOLDERS := ir frontend rules analysis backend rewrite batch
 
-.PHONY: demo test lint types layers linked test-thorough test-pretrained test-package surface docs fuzz
+.PHONY: demo test lint types layers linked test-thorough test-pretrained test-package surface docs fuzz figures
 
 # pip would compile on one core. As in pip, a library's file that does not compile is no failure.
 .venv/installed: pyproject.toml
@@ -27,6 +27,9 @@ test-pretrained: .venv/installed
 
 test-package: .venv/installed
 	$(BIN)/pytest -m package
+
+figures: .venv/installed
+	$(BIN)/python -m benchmarks
 
 surface: .venv/installed
 	$(BIN)/python -m tests.package.surface > tests/package/surface.txt

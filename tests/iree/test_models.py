@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from benchmarks.compiled_copies import IREE_COPY_ON_WRITE
 from examples import compile_model as glue
 from tests.iree.running import assert_expected, compile_file, model_arrays, mostly_thorough, run
 from tests.support import MODELS, iree_opt
@@ -73,11 +74,7 @@ def test_the_listed_passes_are_those_of_the_installed_iree(tmp_path, flags):
     stream, ours, theirs = (tmp_path / name for name in ("stream.mlir", "ours.mlir", "theirs.mlir"))
     flags = [*glue.DEFAULT_TARGET, *flags]
     glue.lower_to_stream(HEAT / "tensor.mlir", stream, flags)
-    replaced = [
-        glue.in_functions("iree-stream-materialize-copy-on-write", "canonicalize"),
-        "iree-stream-elide-async-copies",
-    ]
-    glue.run_passes(stream, ours, replaced + glue.stock_passes(flags, True), flags)
+    glue.run_passes(stream, ours, IREE_COPY_ON_WRITE + glue.stock_passes(flags, True), flags)
     glue.run_tool("iree-compile", HEAT / "tensor.mlir", *flags, "--compile-to=stream", "-o", theirs)
     assert glue.count_copies(ours) > 0
     assert iree_opt(ours.read_text()) == iree_opt(theirs.read_text())

@@ -1,0 +1,73 @@
+"""Measures the figures that the README states, each beside its peer."""
+
+import platform
+import re
+import shutil
+from importlib.metadata import version
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+
+import lastuse
+from benchmarks import compiled_copies, elide_chain, one_shot
+from lastuse.analysis.engines import engine_versions
+
+
+class Figure(NamedTuple):
+    measure: str
+    lastuse: float
+    #: None where the peer is not installed.
+    peer: float | None
+    peer_name: str
+    method: str
+
+
+def compiled(models):
+    ours, theirs = np.sum([compiled_copies.count(model) for model in models], axis=0).tolist()
+    method = "`stream.cmd.copy` after IREE's scheduling, summed over the models"
+    return [Figure("copies once compiled", ours, theirs, "IREE", method)]
+
+
+def bufferized(models):
+    def totals(texts):
+        return np.sum([one_shot.static_counts(text) for text in texts], axis=0).tolist()
+
+    ours = totals(lastuse.optimize(model / "tensor.mlir") for model in models)
+    theirs = [None, None]
+    if shutil.which(one_shot.MLIR_OPT):
+        theirs = totals(map(one_shot.by_one_shot, models))
+    kinds = {"allocations": "memref.alloc", "copies": "memref.copy"}
+    return [
+        Figure(f"{kind} once bufferized", *counts, "One-Shot", f"`{op}`, summed over the models")
+        for (kind, op), *counts in zip(kinds.items(), ours, theirs, strict=True)
+    ]
+
+
+def elision_time(ops):
+    return [
+        Figure(
+            f"seconds to elide, on {row['engine']}",
+            round(row["ours_seconds"], 2),
+            round(row["peer_seconds"], 2),
+            "iree-opt",
+            f"one run of each whole process, on a chain of {ops:,} ops",
+        )
+        for row in elide_chain.measure(ops)
+    ]
+
+
+def conditions():
+    """The versions and the machine."""
+    mlir = "not installed"
+    if shutil.which(one_shot.MLIR_OPT):
+        mlir = re.search(r"version (\S+)", one_shot.mlir_opt("", "--version"))[1]
+    memory = psutil.virtual_memory().total / 2**30
+    return {
+        "lastuse": lastuse.__version__,
+        **engine_versions(),
+        "IREE": version("iree-base-compiler"),
+        "MLIR": mlir,
+        "Python": platform.python_version(),
+        "machine": f"{platform.system()} {platform.machine()}, {psutil.cpu_count()} cores, {memory:.0f} GiB",
+    }
