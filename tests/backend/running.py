@@ -121,6 +121,8 @@ def under_mlir_runner(text, calls):
     libraries = Path(which("mlir-runner-22")).resolve().parent.parent / "lib"
     helpers = max(libraries.glob("libmlir_c_runner_utils.so*"))
     flags = "-e=print_all", "--entry-point-result=void", f"--shared-libs={helpers}", "-O0"
+    # These x86 extensions round to bf16 with an instruction that flushes subnormals to zero.
+    flags += ("--mattr=-avx512bf16,-avxneconvert",)
     numbers = map(int, re.findall(r"-?\d+", tool("mlir-runner-22", *flags, text=lowered)))
     return {name: [_read(numbers, type) for type in returned[name]] for name in calls}
 
