@@ -77,9 +77,18 @@ def _local_cluster(jobs: int) -> Iterator[LocalCluster]:
         yield cluster
 
 
+def _not_a_dropped_timer(record: logging.LogRecord) -> bool:
+    """Dask batches messages on a Tornado timer, which may expire just as its loop stops."""
+    error = record.exc_info[1] if record.exc_info else None
+    is_timer = isinstance(error, TimeoutError) and error.args == ("Timeout",)
+    return not (is_timer and "never retrieved" in record.getMessage())
+
+
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Dask logs tracebacks for what we report as one line, or handle."""
+    # This stays, since asyncio complains only when the timer is garbage collected.
+    logging.getLogger("asyncio").addFilter(_not_a_dropped_timer)
     logger = logging.getLogger("distributed")
     level = logger.level
     logger.setLevel(logging.CRITICAL)

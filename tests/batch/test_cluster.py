@@ -1,6 +1,8 @@
 """Real clusters, limits and signals."""
 
+import asyncio
 import contextlib
+import gc
 import json
 import os
 import pty
@@ -9,13 +11,16 @@ import socket
 import subprocess
 import termios
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from pathlib import Path
 
 import dask
 import psutil
 import pytest
+import tornado.locks
 
 import lastuse
+from lastuse.batch.cluster import connect
 from tests.api.conftest import COMMAND
 from tests.batch.conftest import held_at_gate, is_gone, statuses, tables, wait_until, write_corpus
 from tests.support import TOOLS
@@ -171,3 +176,19 @@ def test_a_terminal_gets_a_bar_and_a_closed_pipe_ends_quietly():
     assert b"0/2" in shown and b"\n" not in shown
     assert not list(Path("scratch").iterdir())
     assert lastuse.open_results("out").is_complete
+
+
+def test_a_timer_that_dask_drops_is_not_logged_but_other_lost_errors_are(caplog):
+    async def drop_both():
+        expired = tornado.locks.Event().wait(timedelta(0))
+        failed = asyncio.Future()
+        failed.set_exception(ValueError("the user's own"))
+        while not expired.done():
+            await asyncio.sleep(0)
+
+    with connect(None, 1):
+        pass
+    asyncio.run(drop_both())
+    gc.collect()
+    lost = [str(record.exc_info[1]) for record in caplog.records if record.name == "asyncio"]
+    assert "the user's own" in lost and "Timeout" not in lost
