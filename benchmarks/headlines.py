@@ -30,17 +30,13 @@ def compiled(models):
 
 
 def bufferized(models):
-    def totals(texts):
-        return np.sum([one_shot.static_counts(text) for text in texts], axis=0).tolist()
-
-    ours = totals(lastuse.optimize(model / "tensor.mlir") for model in models)
+    ours = one_shot.static_counts(*(lastuse.optimize(model / "tensor.mlir") for model in models))
     theirs = [None, None]
     if shutil.which(one_shot.MLIR_OPT):
-        theirs = totals(map(one_shot.by_one_shot, models))
-    kinds = {"allocations": "memref.alloc", "copies": "memref.copy"}
+        theirs = one_shot.static_counts(*map(one_shot.by_one_shot, models))
     return [
         Figure(f"{kind} once bufferized", *counts, "One-Shot", f"`{op}`, summed over the models")
-        for (kind, op), *counts in zip(kinds.items(), ours, theirs, strict=True)
+        for (kind, op), *counts in zip(one_shot.COUNTED_OPS.items(), ours, theirs, strict=True)
     ]
 
 

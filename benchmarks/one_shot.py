@@ -20,7 +20,8 @@ ONE_SHOT = (
     "--cse",
     "--canonicalize",
 )
-COLUMNS = ("allocations", "copies", "executed copies", "copied bytes", "peak bytes")
+COUNTED_OPS = {"allocations": "memref.alloc", "copies": "memref.copy"}
+COLUMNS = (*COUNTED_OPS, "executed copies", "copied bytes", "peak bytes")
 
 
 def mlir_opt(text, *flags):
@@ -43,8 +44,10 @@ def by_one_shot(model):
     return mlir_opt(with_borrowed_arguments((model / "tensor.mlir").read_text()), *ONE_SHOT)
 
 
-def static_counts(text):
-    return [len(re.findall(rf"\b{name}\b", text)) for name in ("memref.alloc", "memref.copy")]
+def static_counts(*texts):
+    """How often each of `COUNTED_OPS` occurs in all the texts together."""
+    whole = "\n".join(texts)
+    return [len(re.findall(rf"\b{name}\b", whole)) for name in COUNTED_OPS.values()]
 
 
 def run_counts(text, model):

@@ -46,7 +46,7 @@ def test_model_gives_the_same_under_mlir_runner(model):
 
 @needs_mlir
 def test_models_have_fewer_allocations_and_copies_than_under_one_shot():
-    ours = sum(np.array(one_shot.static_counts(bufferized(model))) for model in MODELS)
-    theirs = sum(np.array(one_shot.static_counts(one_shot.by_one_shot(model))) for model in MODELS)
+    ours = one_shot.static_counts(*map(bufferized, MODELS))
+    theirs = one_shot.static_counts(*map(one_shot.by_one_shot, MODELS))
     assert ours[0] <= theirs[0] / 2
     assert ours[1] <= theirs[1] * 3 / 4
