@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from lastuse.backend.integers import is_native, reader, unchanged, wrapper
-from lastuse.backend.values import Trap, dtype_of
+from lastuse.backend.rounding import Mode, exactly, fused_multiply_add, multiply_add, narrowed
+from lastuse.backend.values import DType, Trap, dtype_of
 from lastuse.ir.core import Operation
+from lastuse.ir.types import parse_type
 
 Kernel = Callable[..., Any]
 Maker = Callable[[Operation], Kernel]
@@ -115,16 +117,51 @@ def _to_integer(wide: type) -> Maker:
     return make
 
 
-def _convert_float(op: Operation) -> Kernel:
-    if op.attr("roundingmode"):
-        raise Trap("only rounding to the nearest even value is supported")
+def _rounded(formula: Kernel, to_nearest: Maker | None = None) -> Maker:
+    """For an op that may state a rounding mode."""
+
+    def make(op: Operation) -> Kernel:
+        if mode := op.attr("roundingmode"):
+            return exactly(formula, dtype_of(op.result.type), Mode(mode))
+        return to_nearest(op) if to_nearest else formula
+
+    return make
+
+
+def _nearest_float(op: Operation) -> Kernel:
     dtype = dtype_of(op.result.type)
-    return lambda value: value.astype(dtype)
+    return lambda value: narrowed(value, dtype)
+
+
+_convert_float = _rounded(unchanged, _nearest_float)
+_fma = _rounded(multiply_add, lambda op: fused_multiply_add(dtype_of(op.result.type)))
+
+
+def _power_of_two(scale: Any, dtype: DType) -> Any:
+    """Only the exponent of a scale counts."""
+    bits = np.asarray(scale.astype(np.float32)).view(np.uint32) >> 23
+    return bits.astype(np.uint8).view(dtype_of(parse_type("f8E8M0FNU"))).astype(dtype)[()]
+
+
+def _scaling_extend(op: Operation) -> Kernel:
+    dtype = dtype_of(op.result.type)
+    return lambda value, scale: value.astype(dtype) * _power_of_two(scale, dtype)
+
+
+def _scaling_truncate(op: Operation) -> Kernel:
+    convert = _convert_float(op)
+    return lambda value, scale: convert(value / _power_of_two(scale, value.dtype))
 
 
 def _bitcast(op: Operation) -> Kernel:
     dtype = dtype_of(op.result.type)
-    return lambda value: np.array(value).view(dtype)[()]
+    element = op.result.type.element
+    if element.width >= 8:
+        return lambda value: np.array(value).view(dtype)[()]
+    # A narrow integer is kept sign-extended, and a narrow float is not.
+    if element.kind == "integer":
+        return lambda value: wrapper(element)(np.array(value).view(np.uint8)[()])
+    return lambda value: np.array(value.view(np.uint8) & (1 << element.width) - 1).view(dtype)[()]
 
 
 def _in_double(kernel: Kernel) -> Maker:
@@ -171,11 +208,14 @@ def _extremum(choose: np.ufunc, *, positive: bool) -> Maker:
     return _plain(kernel)
 
 
-def _is_normal(op: Operation) -> Kernel:
+def _is_subnormal(value: Any) -> Any:
     import ml_dtypes
 
-    smallest = ml_dtypes.finfo(dtype_of(op.operands[0].type)).smallest_normal
-    return lambda value: np.isfinite(value) & (abs(value) >= smallest)
+    return abs(value) < ml_dtypes.finfo(value.dtype).smallest_normal
+
+
+def _flush_subnormals(value: Any) -> Any:
+    return np.where(_is_subnormal(value), value * value.dtype.type(0), value)[()]
 
 
 def _integer_power(base: Any, exponent: Any) -> Any:
@@ -294,7 +334,7 @@ _COMPLEX = "abs angle conj cos exp expm1 log log1p sign sin sqrt tan tanh"
 ELEMENTWISE: dict[str, Maker] = {
     **{f"arith.{name}": maker for name, _, maker in _INTEGER_OPS},
     **{f"index.{name}": maker for _, name, maker in _INTEGER_OPS},
-    **{f"arith.{name}f": _plain(kernel) for name, kernel in _FIELD.items()},
+    **{f"arith.{name}f": _rounded(kernel) for name, kernel in _FIELD.items()},
     "arith.negf": _plain(operator.neg),
     "arith.remf": _plain(np.fmod),
     "arith.maximumf": _extremum(np.maximum, positive=True),
@@ -315,6 +355,9 @@ ELEMENTWISE: dict[str, Maker] = {
     "arith.extf": _convert_float,
     "arith.truncf": _convert_float,
     "arith.convertf": _convert_float,
+    "arith.scaling_extf": _scaling_extend,
+    "arith.scaling_truncf": _scaling_truncate,
+    "arith.flush_denormals": _plain(_flush_subnormals),
     "arith.bitcast": _bitcast,
     "arith.addui_extended": _extended(operator.add, signed=False),
     "arith.subui_extended": _extended(operator.sub, signed=False),
@@ -330,10 +373,10 @@ ELEMENTWISE: dict[str, Maker] = {
     "math.ctpop": _integer(np.bitwise_count, signed=False),
     "math.erf": _special("erf"),
     "math.erfc": _special("erfc"),
-    "math.fma": _in_double(lambda left, right, addend: left * right + addend),
+    "math.fma": _fma,
     "math.fpowi": _plain(_float_power),
     "math.ipowi": _integer(_integer_power),
-    "math.isnormal": _is_normal,
+    "math.isnormal": _plain(lambda value: np.isfinite(value) & ~_is_subnormal(value)),
     "math.powf": _plain(_power),
     "math.round": _plain(_round_away_from_zero),
     "math.roundeven": _plain(np.rint),
@@ -346,7 +389,11 @@ ELEMENTWISE: dict[str, Maker] = {
     "complex.im": _plain(lambda number: number.imag.copy()),
     "complex.neg": _plain(operator.neg),
     "complex.pow": _plain(np.power),
+    "complex.powi": _plain(lambda base, exponent: np.power(base, exponent).astype(base.dtype)),
+    "complex.rsqrt": _plain(lambda number: np.reciprocal(np.sqrt(number))),
+    "complex.atan2": _plain(lambda y, x: -1j * np.log((x + 1j * y) / np.sqrt(x * x + y * y))),
+    "complex.bitcast": _bitcast,
     "complex.eq": _plain(operator.eq),
     "complex.neq": _plain(operator.ne),
-    "vector.fma": _in_double(lambda left, right, addend: left * right + addend),
+    "vector.fma": _fma,
 }

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from lastuse.backend.attributes import check_attributes
 from lastuse.backend.constants import decode
 from lastuse.backend.elementwise import ELEMENTWISE
 from lastuse.backend.slices import checked_index, extent_of, reshaper, slicer
@@ -22,7 +23,8 @@ _RESHAPES = ("tensor.collapse_shape", "tensor.expand_shape", "tensor.reshape")
 def fold(op: Operation, operands: Sequence[str]) -> list[str] | None:
     """The attribute text of each result of `op`, given that of each operand.
 
-    None if the op is not one that folds, would trap, or gives a value that is too large to spell.
+    None if the op is not one that folds, has an attribute that is not known, would trap, or gives
+    a value that is too large to spell.
     """
     types = [result.type for result in op.results]
     if op.regions or not all(type.is_static and type.kind != "memref" for type in types):
@@ -37,6 +39,7 @@ def fold(op: Operation, operands: Sequence[str]) -> list[str] | None:
 
 
 def _evaluate(op: Operation, values: list[Any]) -> Sequence[Any]:
+    check_attributes(op)
     name = op.name
     if name in ELEMENTWISE:
         if name in _EXTREMA and ((values[0] == 0) & (values[1] == 0)).any():

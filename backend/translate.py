@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter
 from typing import Any
 
+from lastuse.backend.attributes import check_attributes
 from lastuse.backend.constants import decode
 from lastuse.backend.heap import Heap
 from lastuse.backend.liveness import Liveness
@@ -267,6 +268,7 @@ class Code:
         if translator is None:
             return _failing("the NumPy backend cannot run this op")
         try:
+            check_attributes(op)
             return translator(self, op)
         except _FAULTS as fault:
             return _failing(_describe(fault))

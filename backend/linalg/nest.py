@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lastuse.backend.attributes import unknown_attribute
 from lastuse.backend.elementwise import ufunc_of
 from lastuse.backend.integers import is_native
 from lastuse.backend.linalg.access import Window, access_of, restrict
@@ -97,10 +98,14 @@ class Nest:
         self._computes = block.first is not block.last
         self._combiners: list[np.ufunc] = []
         self._contracts = False
-        if self._on_arrays and self.reduced and self._arity == len(op.operands):
+        # NumPy's own loops stand in only for ops that do just what their names say.
+        replaceable = self._on_arrays and not any(
+            inner.attr("roundingmode") or unknown_attribute(inner) for inner in block
+        )
+        if replaceable and self.reduced and self._arity == len(op.operands):
             self._split_accumulations(code, block)
         self._last: np.ufunc | None = None
-        if self._on_arrays and not self.reduced and outputs == 1:
+        if replaceable and not self.reduced and outputs == 1:
             self._split_last_op(code, block)
         self._selects = len(self.reduced) == 1 and only_selects(block)
         self._scratch = [self._indices, *scratch_slots(code, block)]

@@ -12,6 +12,7 @@ from lastuse.backend.translate import Code, Frame, Kernel, Step, call, computes,
 from lastuse.backend.values import Trap, dtype_of
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import func
+from lastuse.ir.types import INDEX
 
 #: Gives the values of the induction variable.
 Counter = Callable[[Frame], Iterator[Any]]
@@ -141,7 +142,7 @@ def points(ranges: Sequence[range]) -> Iterator[list[Any]]:
     elif all(ranges):
         for outer in points(ranges[:-1]):
             for index in ranges[-1]:
-                yield [*outer, np.int64(index)]
+                yield [*outer, np.int64(index if index < 1 << 63 else index - (1 << 64))]
 
 
 @translates("scf.parallel")
@@ -149,10 +150,11 @@ def parallel_loop(code: Code, op: Operation) -> Step:
     *bounds, initial = [code.fetch(group) for group in op.segments()]
     body, out = code.region(op.regions[0]), code.span(op.results)
     reducers = [code.region(region) for region in op.body.terminator.regions]
+    read = reader(INDEX, not op.attr("unsignedCmp"))
 
     def step(frame: Frame) -> None:
         totals = list(initial(frame))
-        for point in points(list(map(counted, *[fetch(frame) for fetch in bounds]))):
+        for point in points(list(map(counted, *[map(read, fetch(frame)) for fetch in bounds]))):
             for index, value in enumerate(body(frame, point)):
                 totals[index] = reducers[index](frame, [totals[index], value])[0]
         frame[out] = totals
