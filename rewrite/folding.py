@@ -7,7 +7,7 @@ from lastuse.analysis.solver import Solution
 from lastuse.ir.attributes import parse_attribute
 from lastuse.ir.builder import Builder
 from lastuse.ir.core import Block, Operation, Value
-from lastuse.ir.dialects.folding import fold_inputs, literal
+from lastuse.ir.dialects.folding import depends_on_index_width, fold_inputs, literal
 from lastuse.ir.dialects.identities import DIMS, extent, outcome, spell_constant
 
 FOLDING_RELATIONS = ("foldable", "folded_value", "decidable", "shortcut", "guarded_shortcut")
@@ -115,6 +115,8 @@ class _Folds:
         if op.name in DIMS:
             size = extent(op.operands[0], parse_attribute(texts[0]))
             return [f"{size} : index"] if isinstance(size, int) else None
+        if depends_on_index_width(op, texts):
+            return None
         key = (op.name, op.properties, *texts, *[value.type for value in op.results])
         if key not in self._answers:
             # NumPy takes longer to import than most programs take to clean up.

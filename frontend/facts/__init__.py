@@ -13,6 +13,7 @@ _TOPICS = (
     "structure",
     "effects",
     "loops",
+    "memrefs",
     "claims",
     "carrying",
     "value_numbers",

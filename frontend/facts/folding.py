@@ -4,7 +4,7 @@ from lastuse.frontend.facts.provider import Request, provides
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import flow
 from lastuse.ir.dialects.effects import is_pure
-from lastuse.ir.dialects.folding import fold_inputs, is_small, literal
+from lastuse.ir.dialects.folding import fold_inputs, is_small, is_understood, literal
 from lastuse.ir.dialects.identities import DIMS, SELECTORS, Identity, identities, spell_constant
 
 #: How the names start of the ops that the backend evaluates.
@@ -34,7 +34,7 @@ def _may_be_constant(value: Value) -> bool:
 def _is_evaluable(op: Operation, *, on_device: bool) -> bool:
     if op.name in DIMS:
         return True
-    if not op.name.startswith(_EVALUATED) or not is_pure(op):
+    if not op.name.startswith(_EVALUATED) or not is_pure(op) or not is_understood(op):
         return False
     # Tensor constants do not belong in a dispatch that is already formed.
     if on_device and op.result.type.kind == "tensor":
@@ -72,6 +72,8 @@ def _identities(request: Request) -> None:
         if op.name in ("tensor.insert_slice", "tensor.parallel_insert_slice"):
             rows["slice_destination"].append((op.operands[1].id,))
         found = list(filter(_may_hold, identities(op))) if op.results else []
+        if found and not (op.regions or is_understood(op)):
+            continue
         for value, source, guard, spelling in found:
             if guard is None:
                 rows["identity"].append((op.id, value.id, source.id))

@@ -1,5 +1,6 @@
 """What running an op does besides giving its results. An op in no table here is not modelled."""
 
+import re
 from collections.abc import Callable
 from enum import IntFlag
 from functools import cache
@@ -169,6 +170,16 @@ _BY_NAME = {
     for prefix, names in table.items()
     for name in names.split()
 }
+_RUN_AT_ONCE = frozenset(
+    {
+        "bufferization.to_buffer",
+        "func.call_indirect",
+        "memref.alloca_scope",
+        "memref.generic_atomic_rmw",
+        "vector.mask",
+    }
+)
+_AWAITED_BY = {"async.execute": "async.await", "gpu.launch": "gpu.wait"}
 _BUFFER_KINDS = ("memref", "resource", "binding")
 _ACCESSES = Effect.READS | Effect.WRITES
 _LINALG_WITHOUT_REGION = frozenset({"linalg.softmax", "linalg.pack", "linalg.unpack"})
@@ -203,6 +214,33 @@ def effects_of(op: Operation) -> Effect:
 def is_modelled(op: Operation) -> bool:
     """False for an op that may read, write and keep all that it is given, and may trap."""
     return op.name in _BY_NAME or _is_structured(op)
+
+
+def synchronises(op: Operation) -> bool:
+    """Whether `op` may order accesses with other threads. An unknown op is judged by its name."""
+    return op.name == "memref.atomic_rmw" or (not is_modelled(op) and _names_a_wait(op.name))
+
+
+@cache
+def _names_a_wait(name: str) -> bool:
+    words = r"barrier|fence|(?<!a)sync|wait|atomic|arrive|flush|critical|lock(?<!block)|cmpxchg"
+    return bool(re.search(words, name, re.IGNORECASE))
+
+
+def may_run_later(op: Operation) -> bool:
+    """Whether `op` may use what it is given or captures after it has ended."""
+    if is_modelled(op) or op.name in _RUN_AT_ONCE:
+        return False
+    return bool(op.regions) or any(result.type.kind in ("other", "memref") for result in op.results)
+
+
+def awaiting_op(op: Operation) -> Operation | None:
+    """The first op of its block that waits until the late work of `op` is done."""
+    users = (user for result in op.results for user, _ in result.uses)
+    waits = [it for it in users if it.parent is op.parent and it.name == _AWAITED_BY.get(op.name)]
+    # A `gpu.wait` that gives a token does not block.
+    blocking = (it for it in waits if it.name != "gpu.wait" or not it.results)
+    return min(blocking, key=lambda wait: wait.id, default=None)
 
 
 def is_pure(op: Operation) -> bool:

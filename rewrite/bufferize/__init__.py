@@ -10,6 +10,7 @@ from lastuse.ir.dialects.func import EXECUTABLES, FUNCTIONS
 from lastuse.ir.dialects.tensor import has_memref
 from lastuse.ir.module import Module
 from lastuse.rewrite.bufferize.branches import OpenedBranches
+from lastuse.rewrite.bufferize.destinations import name_destinations
 from lastuse.rewrite.bufferize.expansion import expand
 from lastuse.rewrite.bufferize.late_uses import settle_late_uses
 from lastuse.rewrite.bufferize.lowering import lower
@@ -20,6 +21,7 @@ def run(module: Module, solver: Solver) -> None:
     if not any(map(_mentions_tensor, module.root.walk(EXECUTABLES))):
         return
     branches = OpenedBranches(module.root)
+    name_destinations(module, solver)
     expand(module)
     slice_copies = settle_late_uses(module, solver)
     explained = copy_decisions.RELATIONS if solver.journal is not None else ()

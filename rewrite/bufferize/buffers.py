@@ -56,12 +56,18 @@ class Buffers:
 
     def _renew(self, at: Builder, site: Site, value: Value) -> Value:
         cell = self.plan.renewed_as.get(site)
+        space = self.space(cell, value)
         if site in self.plan.copied:
-            return self.duplicate(at, cell, value, self.of(value))
-        buffer = self.new(at, cell, value)
+            return self.duplicate(at, cell, value, self.of(value), space)
+        buffer = self.new(at, cell, value, space)
         if maker := self.plan.refilled.get(site):
             _refill(at, maker, buffer)
         return buffer
+
+    def space(self, cell: Value | None, source: Value) -> tuple[str, ...]:
+        """The memory space of new storage for `cell` that stands in for that of `source`."""
+        is_fixed = cell in self.plan.fixed_memory and source not in self.plan.absent
+        return memory_space(self.of(source).type) if is_fixed else ()
 
     def duplicate(
         self,

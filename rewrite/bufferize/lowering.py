@@ -60,9 +60,6 @@ class _Lowering:
             if op in self.pending:
                 self._op(op)
             is_terminator = following is None and block.parent_op.name not in SYMBOL_TABLES
-            # Nothing can follow the regions of a terminator, not even a free.
-            if is_terminator and op.regions and op.body.first is not None:
-                continue
             for cell in plan.freed_after.get(op, ()):
                 buffers.free(Builder(block, op if is_terminator else following, op), cell)
 

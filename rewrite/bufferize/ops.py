@@ -38,23 +38,29 @@ def on_memrefs(buffers: Buffers, op: Operation) -> bool:
 
 def on_tensors(buffers: Buffers, op: Operation) -> bool:
     """An op that we cannot lower gets tensors that show our buffers."""
+    at = Builder.before(op)
     for index, value in enumerate(op.operands):
         maker = value.producer
         stays = maker and (maker.name == "arith.constant" or maker in buffers.plan.stays_on_tensors)
-        if value in buffers.tensors and not (stays and (op, index) not in buffers.plan.renewed):
+        if value in buffers.tensors and not stays:
             operands, types = [buffers.operand(op, index)], [buffers.tensors[value]]
-            op.set_operand(
-                index, Builder.before(op).create(tensor.TO_TENSOR, operands, types).result
-            )
+            value = at.create(tensor.TO_TENSOR, operands, types, {"restrict": "unit"}).result
+        if (op, index) in buffers.plan.tensor_copies:
+            # Nobody could free a buffer that leaves as a tensor.
+            value = at.create_segmented(tensor.ALLOC, [[], [value], []], [value.type]).result
+        op.set_operand(index, value)
     return False
 
 
 def _allocation(buffers: Buffers, op: Operation) -> bool:
     at, result = Builder.before(op), op.result
     stated = op.attr_text("memory_space")
-    space = (stated.removesuffix(" : i64"),) if stated and stated != "0 : i64" else ()
+    space: tuple[str, ...] = (
+        (stated.removesuffix(" : i64"),) if stated and stated != "0 : i64" else ()
+    )
     if not tensor.is_blank(op):
         source = buffers.of(op.operands[0])
+        space = space if stated else buffers.space(result, op.operands[0])
         buffers.bind(result, buffers.duplicate(at, result, result, source, space))
     elif result not in buffers.plan.absent:
         buffers.bind(result, buffers.new(at, result, result, space))
@@ -121,23 +127,14 @@ def _parallel_pastes(buffers: Buffers, op: Operation) -> bool:
 
 
 def _cast(buffers: Buffers, op: Operation) -> bool:
-    source, like = buffers.of(op.operands[0]), op.result.type
-    layout = memref.stated_layout(source.type) if source.type.ranked else memref.any_layout(like)
-    type = views.view_type(source.type, like, layout)
-    buffers.bind(op.result, views.cast(Builder.before(op), source, type))
+    source = buffers.of(op.operands[0])
+    buffers.bind(op.result, views.recast(Builder.before(op), source, op.result.type))
     return True
 
 
 def _reshape(buffers: Buffers, op: Operation) -> bool:
     on_memrefs(buffers, op)
-    source, like, groups = op.operands[0].type, op.result.type, op.attr("reassociation")
-    layout = None
-    if op.name == "tensor.collapse_shape":
-        layout = memref.collapsed_layout(source, groups)
-    elif op.name == "tensor.expand_shape":
-        layout = memref.expanded_layout(source, groups, like.shape)
-    op.name = op.name.replace("tensor", "memref")
-    op.result.type = views.view_type(source, like, layout)
+    views.reshape_on_memrefs(op)
     return False
 
 
@@ -151,7 +148,9 @@ def _to_buffer(buffers: Buffers, op: Operation) -> bool:
 def _to_tensor(buffers: Buffers, op: Operation) -> bool:
     at, source, result = Builder.before(op), op.operands[0], op.result
     if op in buffers.plan.snapshots:
-        buffers.bind(result, buffers.duplicate(at, result, result, source))
+        buffers.bind(
+            result, buffers.duplicate(at, result, result, source, memref.memory_space(source.type))
+        )
     else:
         type = views.view_type(source.type, result.type, memref.stated_layout(source.type))
         buffers.bind(result, views.cast(at, source, type))

@@ -6,6 +6,9 @@ from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import tensor
 from lastuse.ir.dialects.memref import (
     Layout,
+    any_layout,
+    collapsed_layout,
+    expanded_layout,
     layout_of,
     memory_space,
     memref_type,
@@ -26,6 +29,24 @@ def cast(at: Builder, buffer: Value, type: Type) -> Value:
 
 def view_type(source: Type, like: Type, layout: Layout | None) -> Type:
     return memref_type(like, layout, memory_space(source))
+
+
+def recast(at: Builder, buffer: Value, like: Type) -> Value:
+    """What a `tensor.cast` to `like` makes of `buffer`."""
+    layout = stated_layout(buffer.type) if buffer.type.ranked else any_layout(like)
+    return cast(at, buffer, view_type(buffer.type, like, layout))
+
+
+def reshape_on_memrefs(op: Operation) -> None:
+    """Turn a reshape of `tensor`, whose operands are memrefs already, into that of `memref`."""
+    source, like, groups = op.operands[0].type, op.result.type, op.attr("reassociation")
+    layout = None
+    if op.name == "tensor.collapse_shape":
+        layout = collapsed_layout(source, groups)
+    elif op.name == "tensor.expand_shape":
+        layout = expanded_layout(source, groups, like.shape)
+    op.name = op.name.replace("tensor", "memref")
+    op.result.type = view_type(source, like, layout)
 
 
 def shaped_like(at: Builder, buffer: Value, like: Type) -> Value:

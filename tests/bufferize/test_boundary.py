@@ -87,7 +87,7 @@ def test_function_whose_address_is_taken_keeps_its_tensors():
       return %f : (tensor<4xi32>, i32, index) -> tensor<4xi32>
     }"""
     expected = ["bufferization.to_buffer", "memref.alloc", "memref.copy", "bufferization.to_tensor"]
-    assert ops(bufferized(text)) == expected
+    assert ops(bufferized(text)) == [*expected, "memref.dealloc"]
 
 
 def test_encoded_tensor_is_left_alone():

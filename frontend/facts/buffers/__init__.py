@@ -10,10 +10,10 @@ from lastuse.frontend.facts.buffers.motion import motion
 from lastuse.frontend.facts.buffers.sink import Handler, Sink, born, is_buffer
 from lastuse.frontend.facts.buffers.sizes import known_sizes, turns
 from lastuse.frontend.facts.provider import Request, provides
-from lastuse.ir.core import Operation
+from lastuse.ir.core import Block, Operation
 from lastuse.ir.dialects import linalg
 from lastuse.ir.dialects.control import PARALLEL_LOOPS, SEQUENTIAL_LOOPS
-from lastuse.ir.dialects.effects import is_modelled
+from lastuse.ir.dialects.effects import awaiting_op, is_modelled, may_run_later
 from lastuse.ir.dialects.func import FUNCTIONS, enclosing_function
 from lastuse.ir.dialects.tensor import has_memref
 from lastuse.ir.types import parse_type
@@ -34,7 +34,8 @@ _STATED_BY_HANDLERS = """
     buffer convertible could_overwrite cuts delivers duplicates fixed_memory gathers inflow makes
     may_repeat needs_buffer needs_contiguous needs_dense parallel_paste partial pastes
     private_parameter replaces_all sequential shared_output stays_on_tensors tensor undefined
-    unranked
+    unranked buffer_of_tensor in_memory_space leaves_as_tensor materializes tensor_of_buffer
+    used_later writable_tensor
 """
 
 
@@ -45,6 +46,7 @@ def _uses(request: Request) -> None:
         if handler := _HANDLERS.get(op.name) or _other_handler(op):
             handler(sink, op)
     sink.finish()
+    _late_uses(request)
     _definitions(request)
     for value in request.program.values:
         if value.type is _CONSTANT_RESOURCE:
@@ -74,6 +76,30 @@ def _other_handler(op: Operation) -> Handler | None:
         return tensor.structured
     is_elementwise = op.name.startswith(("arith.", "math.")) and is_modelled(op)
     return tensor.computes if is_elementwise and types[-1].ranked else Sink.unknown
+
+
+def _late_uses(request: Request) -> None:
+    """A tensor that an op may use after it has ended is read by the wait for that op, if any."""
+    program, rows = request.program, request.rows
+    late = {op: awaiting_op(op) for op in program.ops if may_run_later(op)}
+    if not late:
+        return
+    around: dict[Block | None, Operation | None] = {None: None}
+    for block in program.blocks:
+        owner = block.parent_op
+        around[block] = owner if owner in late else around[owner.parent]
+    for value in program.defined:
+        holders: dict[Operation, None] = {}
+        for user, _ in value.uses if has_memref(value.type) else ():
+            op = user if user in late else around.get(user.parent)
+            while op and op is not around[value.block] and op not in holders:
+                holders[op] = None
+                op = around[op.parent]
+        for op in holders:
+            if wait := late[op]:
+                rows["reads"].append((wait.id, len(wait.operands), value.id))
+            else:
+                rows["used_later"].append((op.id, value.id))
 
 
 def _chain_accesses(request: Request) -> None:

@@ -36,10 +36,8 @@ class Sink:
         self.settings = request.settings
         #: Finding constant ranges costs time that most solves can spare.
         self.wants_ranges = "extent" in request.wanted or "accepts_range" in request.wanted
-        #: The tensors that no buffer need be made for until a modelled op takes them.
+        #: The tensors that cannot show a buffer of ours.
         self.unbuffered: set[Value] = set()
-        #: For each function that is asked about, the last ops that may change a memref.
-        self.memory_changes: dict[Operation, list[Operation]] = {}
         self._extents: list[tuple[int, int, int, int, int]] = []
 
     def state(self, relation: str, *row: int | str) -> None:
@@ -94,7 +92,8 @@ class Sink:
         for index, value in buffers_among(op.operands):
             is_tensor = value.type.kind == "tensor"
             if is_tensor and leaves_region and value not in self.unbuffered:
-                self.hand_over(op, index)
+                self.operand("reads", op, index)
+                self.operand("leaves_as_tensor", op, index)
             else:
                 self.operand("escapes", op, index)
                 self.state("opaque", op.id, value.id)
@@ -109,6 +108,8 @@ class Sink:
                 self.state("stays_on_tensors", op.id)
             else:
                 self.borrowed(value, "unknown_op", op)
+        if any(has_memref(v.type) and v not in self.unbuffered for v in op.operands):
+            self.unbuffered.difference_update(op.results)
         if entries:
             self.state("unknown_region", op.id)
 

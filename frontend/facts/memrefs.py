@@ -2,40 +2,58 @@
 
 from collections.abc import Iterable, Iterator
 
-from lastuse.frontend.facts.loops.nest import PLAIN_KINDS, Nests
-from lastuse.frontend.facts.provider import Request
+from lastuse.frontend.facts.buffers.sink import born
+from lastuse.frontend.facts.loops.nest import PLAIN_KINDS
+from lastuse.frontend.facts.provider import Request, provides
 from lastuse.ir.core import Block, Operation, Value
-from lastuse.ir.dialects import control, func
-from lastuse.ir.dialects.effects import Effect, effects_of, is_modelled
-
-RELATIONS = (
-    "arguments_are_distinct",
-    "memref_call_result",
-    "memref_leak",
-    "memref_merge",
-    "memref_parameter",
-    "memref_passed",
-    "memref_promised_distinct",
-    "memref_returned",
-    "memref_source",
-    "memref_view",
-    "has_hidden_reach",
-    "variable_stand_in",
+from lastuse.ir.dialects import control, func, tensor
+from lastuse.ir.dialects.effects import (
+    Effect,
+    effects_of,
+    is_modelled,
+    may_run_later,
+    synchronises,
+    written_buffers,
 )
+from lastuse.ir.dialects.memref import memory_space
+
+_RELATIONS = """
+    arguments_are_distinct has_hidden_reach heap_memref memory_event memref_call_result
+    memref_from_call memref_hidden memref_leak memref_merge memref_parameter memref_passed
+    memref_promised_distinct memref_rebound memref_returned memref_shared memref_source memref_use
+    memref_view synchronises variable_stand_in
+"""
 
 _VIEWS = frozenset(
     f"memref.{name}"
     for name in """assume_alignment cast collapse_shape expand_shape memory_space_cast
         reinterpret_cast subview transpose view""".split()  # noqa: SIM905
 )
+_BARRIER = "util.optimization_barrier"
+_BORDERS = frozenset({tensor.TO_BUFFER, tensor.TO_TENSOR})
 _ALLOCATIONS = frozenset({"bufferization.clone", "memref.alloc", "memref.alloca"})
 _STORES = frozenset({"affine.store", "memref.store"})
 _PASSING_ON = control.CHOICES | control.SEQUENTIAL_LOOPS
 
 
-def state(request: Request, nests: Nests) -> None:
-    if any(op.name == "util.global.load" or any(_memrefs(op.operands)) for op in nests.ops):
+@provides(*_RELATIONS.split())
+def _facts(request: Request) -> None:
+    program = request.program
+    names = {op.name for op in program.ops}
+    has_border = not names.isdisjoint(_BORDERS)
+    # Only hoisting asks about variables.
+    is_for_loops = "variable_stand_in" in request.wanted and not names.isdisjoint(control.LOOPS)
+    if (
+        has_border
+        or (is_for_loops and "util.global.load" in names)
+        or any(_memrefs(program.values))
+    ):
         _Memrefs(request).state()
+    if has_border:
+        _state_uses(request)
+
+
+PROVIDERS = [_facts]
 
 
 def _memrefs(values: Iterable[Value]) -> Iterator[Value]:
@@ -67,11 +85,28 @@ class _Memrefs:
                 # An op that we do not know may run its regions at any later time.
                 self._leak(op, op.operands)
             self._state_op(op)
+            if synchronises(op):
+                self.rows["synchronises"].append((op.id,))
         for value in _memrefs(program.values):
             if value not in self.explained:
                 self._source(value, "opaque")
+        self._state_shared()
         if self.request.settings.distinct_arguments:
             self.rows["arguments_are_distinct"].append(())
+
+    def _state_shared(self) -> None:
+        program = self.request.program
+        nearest: dict[Block | None, int] = {}
+        for block in program.blocks:
+            owner = block.parent_op
+            is_parallel = owner.name in control.PARALLEL_LOOPS
+            nearest[block] = owner.id if is_parallel else nearest.get(owner.parent, -1)
+        self.rows["memref_shared"] += [
+            (value.id,)
+            for value in _memrefs(program.defined)
+            if memory_space(value.type)
+            or any(nearest.get(user.parent) != nearest[value.block] for user, _ in value.uses)
+        ]
 
     def _state_op(self, op: Operation) -> None:
         if op.name in func.FUNCTIONS:
@@ -90,8 +125,7 @@ class _Memrefs:
     def _user(self, op: Operation) -> None:
         owner = op.block.parent_op
         if op.name in _VIEWS:
-            for view in op.results:
-                self._link("memref_view", view, op.operands[0])
+            self._link("memref_view", op.result, op.operands[0])
         elif op.name == "arith.select":
             self._merge(op, [control.Transfer(1, op.results), control.Transfer(2, op.results)])
         elif op.name in control.BRANCHES:
@@ -130,6 +164,7 @@ class _Memrefs:
         for value in _memrefs(op.results if callee not in self.unclear else ()):
             self._source(value, "call_result")
             self.rows["memref_call_result"].append((value.id, callee.id, value.index))
+            self.rows["memref_from_call"].append((op.id, value.id))
 
     def _global(self, op: Operation) -> None:
         is_variable = op.name == "util.global.load"
@@ -152,6 +187,8 @@ class _Memrefs:
                     self._leak(op, [source])
                 elif target.type.kind == "memref":
                     self._link("memref_merge", target, source)
+                    if op is op.block.last:
+                        self.rows["memref_rebound"].append((target.id, born(target)))
 
     def _link(self, relation: str, target: Value, source: Value) -> None:
         self.explained.add(target)
@@ -177,3 +214,67 @@ def _only_accesses(op: Operation) -> bool:
         return True
     is_access = bool(effects & (Effect.READS | Effect.WRITES | Effect.FREES))
     return is_access and not effects & Effect.OBSERVABLE
+
+
+def _state_uses(request: Request) -> None:
+    rows, program = request.rows, request.program
+    leaks = set(rows["memref_leak"])
+    scopes: dict[Block | None, Operation] = {None: program.ops[0]}
+    #: For each block, the last op around it that may run it later.
+    late: dict[Block | None, int] = {None: -1}
+    for block in program.blocks:
+        owner = block.parent_op
+        scopes[block] = owner if owner.name in func.FUNCTIONS else scopes[owner.parent]
+        late[block] = owner.id if may_run_later(owner) else late[owner.parent]
+    watched = {scopes[op.parent] for op in program.ops if op.name == tensor.TO_TENSOR}
+    for op in program.ops:
+        if op.name == "memref.alloc":
+            rows["heap_memref"].append((op.result.id, op.block.id))
+        elif op.name == _BARRIER:
+            rows["memref_hidden"] += [(v.id, op.operands[v.index].id) for v in _memrefs(op.results)]
+        uses = set()
+        for index, value in enumerate(op.operands):
+            if value.type.kind == "memref":
+                uses.add(use := _use(request, op, value, (op.id, value.id) in leaks))
+                if use := "keep" if late[op.parent] != late[value.block] else use:
+                    rows["memref_use"].append((op.id, index, value.id, use))
+        if scopes[op.parent] in watched and (kind := _event(op, uses)):
+            rows["memory_event"].append((op.id, scopes[op.parent].id, kind))
+
+
+def _use(request: Request, op: Operation, buffer: Value, may_leak: bool) -> str | None:
+    effects = effects_of(op)
+    if op.name in ("memref.dim", "memref.rank"):
+        return "measure"
+    if op.name == tensor.TO_TENSOR:
+        return "read"
+    if op.name in func.CALLS or op.name == "func.call_indirect":
+        callee = op.attr("callee") and request.program.symbols.lookup(op, op.attr("callee"))
+        if not (callee and func.has_body(callee)) and any(_memrefs(op.results)):
+            return "keep"
+        # A declared function is taken to be done with a memref when it returns.
+        return "write" if callee else "indirect"
+    if op.name == tensor.MATERIALIZE:
+        return "write"
+    if op.name in _VIEWS or op.name == _BARRIER:
+        return None
+    is_access = effects & (Effect.READS | Effect.WRITES)
+    is_stored = op.name in _STORES and buffer is op.operands[0]
+    if effects & Effect.FREES or is_stored or (may_leak and not _only_accesses(op)):
+        return "keep"
+    if effects & Effect.WRITES and buffer in written_buffers(op):
+        return "write"
+    return "read" if is_access else None
+
+
+def _event(op: Operation, uses: set[str | None]) -> str | None:
+    if op.name in _BORDERS or op.name == "bufferization.dealloc_tensor":
+        return None
+    if not uses.isdisjoint(("write", "indirect", "keep")) or op.name in func.CALLS:
+        return "write"
+    if synchronises(op):
+        return "write"
+    if not is_modelled(op):
+        is_data = all(value.type.kind in PLAIN_KINDS for value in op.operands)
+        return "hidden" if is_data else "write"
+    return "read" if "read" in uses else None
