@@ -10,9 +10,9 @@ from lastuse.ir.core import Operation
 #: On any op: promises, placement, and the marks of tools. None changes a result that is defined.
 _HINTS = """
     affinity alignment arg_attrs assumptions compilation_info doc execution_affinity fastmath
-    invariant is_immutable isExact library_call lowering_config mapping message msg no_inline nofold
-    nonNeg nontemporal operand_segment_sizes operandSegmentSizes overflowFlags res_attrs root_op
-    translation_info unique
+    invariant is_immutable isExact library_call lowering_config mapping message msg name no_inline
+    nofold nonNeg nontemporal operand_segment_sizes operandSegmentSizes overflowFlags
+    res_attrs root_op translation_info unique
 """
 _SLICES = "*_slice *.dispatch.tensor.* memref.reinterpret_cast memref.subview"
 _WINDOWS = "linalg.*conv_* linalg.pooling_*"
@@ -22,7 +22,7 @@ _HONOURED = {
     "arith.scaling_truncf math.fma",
     "predicate": "arith.cmp?",
     "pred": "index.cmp",
-    "value": "*constant ub.poison",
+    "value": "*constant check.*_const ub.poison",
     "static_offsets static_sizes static_strides": _SLICES,
     "reassociation static_output_shape": "*.collapse_shape *.expand_shape",
     "static_low static_high": "tensor.pad",
@@ -37,7 +37,9 @@ _HONOURED = {
     "inner_dims_pos outer_dims_perm static_inner_tiles": "linalg.pack linalg.unpack",
     "dimension_map unique_indices": "iree_linalg_ext.gather iree_linalg_ext.scatter",
     "inclusive reduction_dim": "*.scan",
-    "is_sorted": "iree_linalg_ext.topk_v2",
+    "is_sorted is_stable": "iree_linalg_ext.topk_v2 iree_linalg_ext.sort",
+    "input_unsigned quant_min quant_max storage_unsigned zp_unsigned": "iree_linalg_ext.*_affine",
+    "image_dimensions kernel_dimensions kernel_size output_tile_size": "iree_linalg_ext.winograd.*",
     "decomposition_config": "iree_linalg_ext.*attention",
     "callee": "*.call",
     "cases": "scf.index_switch",
@@ -48,7 +50,6 @@ _HONOURED = {
     "lowerBoundsMap upperBoundsMap lowerBoundsGroups upperBoundsGroups": "affine.parallel",
     "reductions steps": "affine.parallel",
     "isDataCache isWrite localityHint": "*.prefetch",
-    "name": "memref.get_global hal.tensor.*",
     "kind": "memref.atomic_rmw vector.*",
     "memory_space read_only restrict writable": "bufferization.*",
     "in_bounds permutation_map": "vector.transfer_*",

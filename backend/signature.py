@@ -28,7 +28,7 @@ _PIECE = 1 << 20
 
 class Parameter(NamedTuple):
     value: Value
-    #: The type of the data. None for a resource, and for a buffer view that is never imported.
+    #: The type of the data. None for a resource, and for a buffer view that nothing describes.
     type: Type | None
 
 
@@ -56,17 +56,27 @@ def parameters(function: Operation) -> list[Parameter]:
 
 
 def _imported_type(view: Value, symbols: SymbolTables) -> Type | None:
-    pending, seen = [view], {view}
+    pending, seen, asserted = [view], {view}, None
     while pending:
         for user, index in pending.pop().uses:
             if user.name in _IMPORTS:
                 encoding: Type = user.attr(_IMPORTS[user.name])
                 return encoding
+            if user.name == "hal.buffer_view.assert":
+                asserted = _asserted_type(user)
             callee = symbols.lookup(user, user.attr("callee")) if user.name in func.CALLS else None
             if callee and func.has_body(callee) and callee.body.arguments[index] not in seen:
                 pending.append(callee.body.arguments[index])
                 seen.add(pending[-1])
-    return None
+    return asserted
+
+
+def _asserted_type(assertion: Operation) -> Type | None:
+    """A tensor of which only the shape is used is asserted, but never imported."""
+    _, element, _, *extents = assertion.operands
+    if element.producer is None or element.producer.name != "hal.element_type":
+        return None
+    return shaped_type("tensor", map(constant_integer, extents), element.producer.attr("type"))
 
 
 def random_inputs(

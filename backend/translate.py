@@ -35,6 +35,7 @@ TRANSLATORS: dict[str, Translator] = {}
 TERMINATORS = func.RETURNS | {
     "affine.yield",
     "flow.return",
+    "iree_linalg_ext.yield",
     "linalg.yield",
     "memref.alloca_scope.return",
     "memref.atomic_yield",

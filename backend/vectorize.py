@@ -24,6 +24,8 @@ _BROADCASTING = frozenset(
         "arith.constant",
         "complex.constant",
         "index.constant",
+        "iree_linalg_ext.index",
+        "iree_linalg_ext.yield",
         "linalg.index",
         "linalg.yield",
         "memref.load",

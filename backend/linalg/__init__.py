@@ -1,1 +1,1 @@
-"""Runs the structured ops of `linalg` as whole-array NumPy calls."""
+"""Runs the ops of `linalg` and `iree_linalg_ext` as whole-array NumPy calls."""

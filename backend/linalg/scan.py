@@ -17,6 +17,7 @@ _SELECTING = frozenset(
         *("arith.maximumf", "arith.maxnumf", "arith.maxsi", "arith.maxui", "math.absf"),
         *("arith.minimumf", "arith.minnumf", "arith.minsi", "arith.minui", "arith.constant"),
         *("arith.index_cast", "arith.index_castui", "linalg.index", "linalg.yield"),
+        "iree_linalg_ext.yield",
     }
 )
 

@@ -3,11 +3,13 @@
 from lastuse.backend.ops import (  # noqa: F401
     affine,
     arith,
+    check,
     control,
     dispatch,
     flow,
     host,
     linalg,
+    linalg_ext,
     memref,
     packing,
     stream,
