@@ -25,7 +25,10 @@ if TYPE_CHECKING:
     from lastuse._run import RunResult as RunResult
     from lastuse._run import run as run
     from lastuse._session import Options as Options
+    from lastuse._verify import verify as verify
     from lastuse.analysis.explain.findings import Finding as Finding
+    from lastuse.analysis.explain.hazards import Rejected as Rejected
+    from lastuse.analysis.explain.hazards import Verification as Verification
     from lastuse.batch.comparison import Comparison as Comparison
     from lastuse.batch.results import Results as Results
     from lastuse.ir.errors import LastuseError as LastuseError
@@ -40,8 +43,10 @@ _HOMES = {
     "Finding": "analysis.explain.findings",
     "LastuseError": "ir.errors",
     "Options": "_session",
+    "Rejected": "analysis.explain.hazards",
     "Results": "batch.results",
     "RunResult": "_run",
+    "Verification": "analysis.explain.hazards",
     "analyze": "_analyze",
     "analyze_corpus": "_corpus",
     "check": "_check",
@@ -51,6 +56,7 @@ _HOMES = {
     "optimize": "_optimize",
     "report": "_report",
     "run": "_run",
+    "verify": "_verify",
     "write_facts": "_facts",
 }
 

@@ -26,9 +26,9 @@ class Mark:
 
 @dataclass(frozen=True)
 class Finding:
-    """A copy that stays or goes, or an op that leaves its loop or stays in it."""
+    """A copy that stays or goes, an op that leaves its loop or stays, or the checker's doubt."""
 
-    kind: Literal["kept_copy", "elided_copy", "hoisted", "not_hoisted"]
+    kind: Literal["kept_copy", "elided_copy", "hoisted", "not_hoisted", "hazard", "uncertified"]
     file: str
     line: int
     column: int
@@ -72,6 +72,9 @@ def size_text(size: int | None) -> str:
 
 
 def headline(finding: Finding) -> str:
+    if finding.kind in ("hazard", "uncertified"):
+        lead = "hazard at" if finding.kind == "hazard" else "cannot certify"
+        return f"{lead} {finding.op}{f', for {finding.value}' * bool(finding.value)}"
     depth = f"loop depth {finding.loop_depth}"
     if finding.kind in ("hoisted", "not_hoisted"):
         subject = f"{finding.value} = {finding.op}" if finding.value else finding.op

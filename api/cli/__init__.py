@@ -15,6 +15,7 @@ COMMANDS = {
     "opt": "remove needless copies, and print the program",
     "run": "optimise a program, run it on NumPy, and count its copies",
     "check": "test that the optimised program computes what the given one does",
+    "verify": "certify that a program reads in place what it would read by value",
     "explain": "say where each copy is left, how large it is, and why it stays",
     "analyze": "show the relations that the rules derive",
     "facts": "write the input relations as files for Soufflé",
@@ -47,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if os.environ.get("LASTUSE_DEBUG"):
             raise
         _report(error)
-        return BAD_INPUT
+        return FINDING if getattr(error, "is_finding", False) else BAD_INPUT
     finally:
         if is_process:
             _finish_process()

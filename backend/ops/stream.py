@@ -75,12 +75,19 @@ def constant(code: Code, op: Operation) -> Step:
     code.heap.require(array.nbytes)
     data = frozen(as_bytes(array))
     code.heap.place(data, device_named(stream.inherited_affinity(op)))
+    allocate = allocator(code, op)
 
     def kernel(*operands: Any) -> Array:
         padding = operands[-1] - len(data)
         if padding < 0:
             raise Trap(f"the value takes {len(data)} bytes unpacked, but {operands[-1]} are stated")
-        return frozen(np.pad(data, (0, padding))) if padding else data
+        padded = frozen(np.pad(data, (0, padding))) if padding else data
+        if stream.lifetime(op.result) != "variable":
+            return padded
+        # IREE uploads the first contents of a variable into storage of its own.
+        own = allocate(len(padded))
+        own[...] = padded
+        return own
 
     return code.apply(op, kernel)
 

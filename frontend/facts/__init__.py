@@ -20,6 +20,7 @@ _TOPICS = (
     "folding",
     "closures",
     "streams",
+    "steps",
 )
 
 
