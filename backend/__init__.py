@@ -2,7 +2,8 @@
 
 from lastuse.backend.folding import fold
 from lastuse.backend.limits import Limits
+from lastuse.backend.parameters import read_archive
 from lastuse.backend.runner import Outcome, run_module
 from lastuse.backend.signature import random_inputs
 
-__all__ = ["Limits", "Outcome", "fold", "random_inputs", "run_module"]
+__all__ = ["Limits", "Outcome", "fold", "random_inputs", "read_archive", "run_module"]

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from lastuse.backend.constants import decode
 from lastuse.backend.heap import Heap, ScratchHeap
 from lastuse.backend.limits import Limits
+from lastuse.backend.parameters import Parameters, parameter_value
 from lastuse.backend.values import Allocation, Trap
 from lastuse.ir.attributes import Symbol
 from lastuse.ir.core import Operation
 from lastuse.ir.module import Module
 from lastuse.ir.symbols import SymbolTables
+from lastuse.ir.types import Type
 
 #: Takes the arguments, empties that list, and returns the results.
 Function = Callable[[list[Any]], list[Any]]
@@ -19,10 +22,17 @@ Function = Callable[[list[Any]], list[Any]]
 
 class Machine:
     def __init__(
-        self, module: Module, limits: Limits, *, overwrite_resources: bool, overwrite_tensors: bool
+        self,
+        module: Module,
+        limits: Limits,
+        *,
+        overwrite_resources: bool,
+        overwrite_tensors: bool,
+        parameters: Parameters | None = None,
     ) -> None:
         self.module = module
         self.limits = limits
+        self.parameters = parameters or {}
         self.overwrite_resources = overwrite_resources
         self.overwrite_tensors = overwrite_tensors
         self.heap = Heap(limits.memory_bytes)
@@ -39,6 +49,11 @@ class Machine:
         #: The position and the size of the grid of workgroups, in the dispatch under way.
         self.workgroup_id: tuple[int, ...] = ()
         self.workgroup_count: tuple[int, ...] = ()
+
+    def constant(self, text: str, type: Type) -> Any:
+        """The value of an attribute: numbers, a weight, or the name of an external parameter."""
+        named = parameter_value(text, self.parameters)
+        return decode(text, type, self.module.weights) if named is None else named
 
     def resolve(self, user: Operation, symbol: Symbol) -> Operation:
         found = self.symbols.lookup(user, symbol)

@@ -14,7 +14,9 @@ import lastuse.backend.ops  # noqa: F401 (registers the translators)
 from lastuse.backend.boundary import conform, same_bits, to_argument
 from lastuse.backend.limits import Limits
 from lastuse.backend.machine import Machine
-from lastuse.backend.signature import Parameter, find_entry, parameters
+from lastuse.backend.parameters import Parameters
+from lastuse.backend.signature import Parameter, find_entry
+from lastuse.backend.signature import parameters as entry_parameters
 from lastuse.backend.translate import call
 from lastuse.backend.values import (
     DONATED,
@@ -62,6 +64,7 @@ def run_module(
     overwrite_tensors: bool = False,
     donate: Collection[int] = (),
     limits: Limits = Limits(),
+    parameters: Parameters | None = None,
 ) -> Outcome:
     """Run `entry` on `inputs`, which are never changed themselves.
 
@@ -69,7 +72,7 @@ def run_module(
     Raises LastuseError, with the place, for wrong inputs and for a program that traps.
     """
     function = find_entry(module, entry)
-    listed = parameters(function)
+    listed = entry_parameters(function)
     owned = {i for i, p in enumerate(listed) if i in donate or _is_writable(function, p)}
 
     def attempt(given: list[Array], copied: Collection[int]) -> Outcome:
@@ -78,6 +81,7 @@ def run_module(
             limits,
             overwrite_resources=overwrite_resources,
             overwrite_tensors=overwrite_tensors,
+            parameters=parameters,
         )
         arguments = _arguments(listed, given, owned, copied)
         return _outcome(

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from lastuse.backend.constants import decode
 from lastuse.backend.elementwise import ELEMENTWISE
 from lastuse.backend.translate import Code, Kernel, Step, computes, translates
 from lastuse.backend.values import Trap, dtype_of, poison, resolve_shape, splat
@@ -24,7 +23,7 @@ CONSTANTS = (
 
 @translates(*CONSTANTS)
 def constant(code: Code, op: Operation) -> None:
-    value = decode(op.attr_text("value") or "", op.result.type, code.machine.module.weights)
+    value = code.machine.constant(op.attr_text("value") or "", op.result.type)
     code.heap.require(value.nbytes)
     code.define(op.result, value)
 

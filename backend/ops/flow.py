@@ -11,6 +11,7 @@ import numpy as np
 from lastuse.backend.bindings import Binding, Port
 from lastuse.backend.ops.dispatch import entry_point, launcher, workgroups
 from lastuse.backend.slices import checked_index, reshaped, typed, window
+from lastuse.backend.storage import reinterpreted
 from lastuse.backend.translate import Body, Code, Frame, Kernel, Step, computes, translates
 from lastuse.backend.values import Array, BufferView, as_bytes, dtype_of, frozen, resolve_shape
 from lastuse.ir.core import Operation, Region, Value
@@ -107,8 +108,14 @@ def reshape(code: Code, op: Operation) -> Kernel:
 
 @computes("flow.tensor.bitcast", "iree_tensor_ext.bitcast")
 def bitcast(code: Code, op: Operation) -> Kernel:
-    shape, dtype = _result_shape(op), dtype_of(op.result.type)
-    return lambda *operands: reshaped(as_bytes(operands[0]).view(dtype), shape(operands))
+    shape, source, result = _result_shape(op), op.operands[0].type, op.result.type
+    return lambda *operands: reinterpreted(operands[0], source, shape(operands), result)
+
+
+@computes("flow.tensor.encode", "iree_encoding.set_encoding", "iree_encoding.unset_encoding")
+def encode(code: Code, op: Operation) -> Kernel:
+    """An encoding changes only how a tensor is stored."""
+    return lambda tensor, *extents: tensor
 
 
 @computes("flow.tensor.clone", "flow.tensor.transfer")

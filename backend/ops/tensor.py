@@ -16,6 +16,7 @@ from lastuse.backend.slices import (
     slicer,
     window,
 )
+from lastuse.backend.storage import reinterpreted
 from lastuse.backend.translate import Code, Frame, Kernel, Step, computes, translates
 from lastuse.backend.values import (
     Array,
@@ -165,8 +166,8 @@ def cast(code: Code, op: Operation) -> Kernel:
 
 @computes("tensor.bitcast")
 def bitcast(code: Code, op: Operation) -> Kernel:
-    dtype = dtype_of(op.result.type)
-    return lambda tensor: tensor.view(dtype)
+    source, result = op.operands[0].type, op.result.type
+    return lambda tensor: reinterpreted(tensor, source, tensor.shape, result)
 
 
 @computes("tensor.dim")

@@ -11,12 +11,16 @@ from lastuse.backend.combiners import combiner, identity, vector_kind
 from lastuse.backend.integers import reader
 from lastuse.backend.linalg.access import access_of, loop_extents
 from lastuse.backend.slices import checked_index, mixed, window
+from lastuse.backend.storage import reinterpreted
 from lastuse.backend.translate import Code, Frame, Kernel, Step, computes, translates
 from lastuse.backend.values import Array, Trap, dtype_of, poison, resolve_shape
 from lastuse.backend.vectorize import open_grid
 from lastuse.ir.core import Operation, Value
 
-_MASKABLE = ("transfer_read", "transfer_write", "reduction", "multi_reduction", "contract")
+_MASKABLE = (
+    *("transfer_read", "transfer_write", "gather"),
+    *("reduction", "multi_reduction", "contract", "outerproduct"),
+)
 
 
 def masked(code: Code, op: Operation, kernel: Kernel) -> Step:
@@ -73,8 +77,8 @@ def shape_cast(code: Code, op: Operation) -> Kernel:
 
 @computes("vector.bitcast")
 def bitcast(code: Code, op: Operation) -> Kernel:
-    shape, dtype = _shape(op.result), dtype_of(op.result.type)
-    return lambda vector: np.ascontiguousarray(vector).view(dtype).reshape(shape)
+    shape, source, result = _shape(op.result), op.operands[0].type, op.result.type
+    return lambda vector: reinterpreted(vector, source, shape, result)
 
 
 @computes("vector.transpose")
@@ -261,12 +265,15 @@ def contract(code: Code, op: Operation) -> Step:
     return masked(code, op, kernel)
 
 
-@computes("vector.outerproduct")
-def outer_product(code: Code, op: Operation) -> Kernel:
+@translates("vector.outerproduct")
+def outer_product(code: Code, op: Operation) -> Step:
     multiply, combine = _multiplier(op), combiner(_kind(op), op.result.type.element)
 
-    def kernel(left: Array, right: Any, *initial: Array) -> Any:
+    def kernel(mask: Array | None, left: Array, right: Any, *initial: Array) -> Any:
         product = multiply(left[:, None] if right.ndim else left, right)
-        return combine(initial[0], product) if initial else product
+        if not initial:
+            return product
+        total = combine(initial[0], product)
+        return total if mask is None else np.where(mask, total, initial[0])
 
-    return kernel
+    return masked(code, op, kernel)
