@@ -1,5 +1,6 @@
 """Hands units to a Dask cluster, a bounded number at a time."""
 
+import asyncio
 import logging
 import queue
 import sys
@@ -9,7 +10,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from copy import deepcopy
+from typing import Any, cast
 
 import dask
 from dask.system import CPU_COUNT
@@ -30,7 +32,8 @@ _TICK_SECONDS, _PATIENCE_SECONDS = 0.5, 10.0
 _RESUME = "the same command resumes"
 
 _CLIENT_CONFIG = {"distributed.admin.large-graph-warning-threshold": "1PB"}
-_LOCAL_CONFIG = {
+_LOCAL_CONFIG: dict[str, Any] = {
+    "scheduler-address": None,
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
@@ -44,13 +47,15 @@ _LOCAL_CONFIG = {
 def connect(scheduler: str | None, jobs: int | None) -> Iterator[Client]:
     """A client of the user's scheduler, or else of a cluster that lasts as long as the block."""
     with ExitStack() as stack:
-        stack.enter_context(dask.config.set(_CLIENT_CONFIG))
         stack.enter_context(_quiet())
         address = scheduler or stack.enter_context(_local_cluster(jobs or CPU_COUNT))
+        stack.enter_context(dask.config.set(_CLIENT_CONFIG))
         try:
             client = Client(address, set_as_default=False)
         except (OSError, ValueError) as error:
             raise LastuseError(f"cannot reach the Dask scheduler {scheduler}: {error}") from None
+        # A local cluster runs on the loop of its client, and nothing else does.
+        cast(Any, client.loop).asyncio_loop.set_exception_handler(_report_unless_timer)
         yield stack.enter_context(client)
 
 
@@ -59,6 +64,8 @@ def _local_cluster(jobs: int) -> Iterator[LocalCluster]:
     """Sandboxes do the work, so threads of this process can be the cluster."""
     with (
         tempfile.TemporaryDirectory(prefix="lastuse-") as scratch,
+        # The user's settings, such as TLS, preloads and addresses, are meant for other clusters.
+        dask.config.set(dask.config.merge(*deepcopy(dask.config.defaults))),
         dask.config.set(_LOCAL_CONFIG | {"temporary-directory": scratch}),
         LocalCluster(
             n_workers=1,
@@ -77,18 +84,17 @@ def _local_cluster(jobs: int) -> Iterator[LocalCluster]:
         yield cluster
 
 
-def _not_a_dropped_timer(record: logging.LogRecord) -> bool:
+def _report_unless_timer(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
     """Dask batches messages on a Tornado timer, which may expire just as its loop stops."""
-    error = record.exc_info[1] if record.exc_info else None
+    error = context.get("exception")
     is_timer = isinstance(error, TimeoutError) and error.args == ("Timeout",)
-    return not (is_timer and "never retrieved" in record.getMessage())
+    if not (is_timer and "never retrieved" in context["message"]):
+        loop.default_exception_handler(context)
 
 
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Dask logs tracebacks for what we report as one line, or handle."""
-    # This stays, since asyncio complains only when the timer is garbage collected.
-    logging.getLogger("asyncio").addFilter(_not_a_dropped_timer)
     logger = logging.getLogger("distributed")
     level = logger.level
     logger.setLevel(logging.CRITICAL)

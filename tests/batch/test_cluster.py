@@ -4,20 +4,20 @@ import asyncio
 import contextlib
 import gc
 import json
+import logging
 import os
 import pty
+import select
 import signal
 import socket
 import subprocess
 import termios
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 from pathlib import Path
 
 import dask
 import psutil
 import pytest
-import tornado.locks
 
 import lastuse
 from lastuse.batch.cluster import connect
@@ -179,16 +179,45 @@ def test_a_terminal_gets_a_bar_and_a_closed_pipe_ends_quietly():
 
 
 def test_a_timer_that_dask_drops_is_not_logged_but_other_lost_errors_are(caplog):
-    async def drop_both():
-        expired = tornado.locks.Event().wait(timedelta(0))
-        failed = asyncio.Future()
-        failed.set_exception(ValueError("the user's own"))
-        while not expired.done():
-            await asyncio.sleep(0)
+    futures = []
 
-    with connect(None, 1):
-        pass
-    asyncio.run(drop_both())
+    async def fail(*errors):
+        for error in errors:
+            futures.append(asyncio.Future())
+            futures[-1].set_exception(error)
+
+    with connect(None, 1) as client:
+        assert client.loop is client.cluster.loop
+        client.sync(fail, TimeoutError("Timeout"), ValueError("on Dask's loop"))
+    asyncio.run(fail(TimeoutError("Timeout")))
+    futures.clear()
     gc.collect()
     lost = [str(record.exc_info[1]) for record in caplog.records if record.name == "asyncio"]
-    assert "the user's own" in lost and "Timeout" not in lost
+    assert sorted(lost) == ["Timeout", "on Dask's loop"]
+    assert not logging.getLogger("asyncio").filters
+
+
+def test_a_local_cluster_ignores_settings_for_remote_ones():
+    preload = "open('preloaded', 'w').close()"
+    with socket.create_server(("127.0.0.1", 0)) as remote:
+        address = f"tcp://127.0.0.1:{remote.getsockname()[1]}"
+        settings = {
+            "scheduler-address": address,
+            "distributed.scheduler.contact-address": address,
+            "distributed.scheduler.idle-timeout": "1ms",
+            "distributed.worker.lifetime.duration": "1ms",
+            "distributed.comm.require-encryption": True,
+            "distributed.comm.default-scheme": "tls",
+            "distributed.comm.tls.ca-file": "absent.pem",
+            "distributed.scheduler.dashboard.tls.cert": "absent.pem",
+            **{
+                f"distributed.{role}.preload": [preload]
+                for role in ("client", "scheduler", "worker")
+            },
+        }
+        with dask.config.set(settings):
+            results = lastuse.analyze_corpus(write_corpus(1), "out", jobs=1, **QUICK)
+            assert {name: dask.config.get(name) for name in settings} == settings
+        assert select.select([remote], [], [], 0)[0] == []
+    assert statuses(results) == {"0": "ok"}
+    assert not Path("preloaded").exists()
