@@ -25,12 +25,12 @@ def build(sources: Sources, variant: str, user_rules: Sequence[Path]) -> Rules:
     digest = key_of(sources.own, variant, sources.tried)
     try:
         _refuse_foreign_features(flat, declarations)
-        clauses, symbols = translate(rules, declarations, sources.own)
+        clauses, symbols, syntax = translate(rules, declarations, sources.own)
     except OnlySouffleError as error:
         foreign = _excerpt(error.place, error.feature)
         clauses = _untranslated(rules, declarations)
         return Rules(digest, relations, clauses, [], foreign, list(_as_written(statements)))
-    return Rules(digest, relations, clauses, symbols, None, [])
+    return Rules(digest, relations, clauses, symbols, None, [], syntax)
 
 
 def _excerpt(place: Place, text: str) -> Excerpt:
@@ -52,7 +52,7 @@ def _relations(
             name=full_name if plain in declarations.relations else plain,
             full_name=full_name,
             columns=list(declared.columns),
-            kinds=tuple(map(declarations.kind, declarations.column_types[full_name])),
+            kinds=tuple(column.kind for column in declarations.columns[full_name]),
             doc=declared.doc,
             is_input=("input", full_name) in directed,
             is_output=("output", full_name) in directed or ("printsize", full_name) in directed,
@@ -68,12 +68,10 @@ def _refuse_foreign_features(flat: Sequence[Scoped], declarations: Declarations)
     for statement, scope in flat:
         features = [statement.foreign] if statement.foreign else []
         if isinstance(statement, s.Rule):
-            nodes = (node for part in (*statement.heads, statement.body) for node in s.walk(part))
+            nodes = s.walk(*statement.heads, statement.body)
             features += (node.feature for node in nodes if isinstance(node, s.Foreign))
         elif isinstance(statement, s.Declaration):
-            kinds = map(
-                declarations.kind, declarations.column_types[scope.prefix + statement.names[0]]
-            )
+            kinds = (each.kind for each in declarations.columns[scope.prefix + statement.names[0]])
             features += (f"the type `{kind}`" for kind in kinds if kind in ("float", "unsigned"))
         if features:
             raise OnlySouffleError(features[0], statement.place)
@@ -96,7 +94,7 @@ def _untranslated(
     clauses: list[Clause] = []
     for rule, scope in rules:
         for head in rule.heads:
-            nodes = (*s.walk(head), *s.walk(rule.body))
+            nodes = s.walk(head, rule.body)
             relation, *read = (
                 declarations.relation(node.relation, scope, rule.place)
                 for node in nodes

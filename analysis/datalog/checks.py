@@ -1,10 +1,10 @@
 """Checks normal rules: arity, types and stratification."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from lastuse.analysis.datalog import syntax as s
 from lastuse.analysis.datalog.components import Scope
-from lastuse.analysis.datalog.declarations import Declarations
+from lastuse.analysis.datalog.declarations import Column, Declarations
 from lastuse.analysis.datalog.normalize import (
     Aggregation,
     Assignment,
@@ -16,7 +16,7 @@ from lastuse.analysis.datalog.normalize import (
 from lastuse.analysis.datalog.program import Clause
 from lastuse.ir.errors import LastuseError, Place
 
-_CLINGO_RANGE = range(-(2**31) + 1, 2**31)
+_CLINGO_RANGE = range(-(2**31), 2**31)
 
 
 class OnlySouffleError(Exception):
@@ -35,8 +35,8 @@ def check_rule(rule: NormalRule, declarations: Declarations, scope: Scope, place
     for literal in literals:
         match literal:
             case s.Atom():
-                for argument, type_name, where in _columns(literal, declarations, place):
-                    kinds.require(argument, declarations.kind(type_name), where)
+                for argument, (_, kind, where) in _columns(literal, declarations, place):
+                    kinds.require(argument, kind, where)
             case s.Comparison():
                 kinds.equate(literal.left, literal.right)
                 if literal.operator not in ("=", "!="):
@@ -72,7 +72,7 @@ def _check_domains(atoms: Sequence[s.Atom], declarations: Declarations, place: P
     """Raise if a variable stands in columns of unrelated types, such as `Op` and `Value`."""
     seen: dict[str, dict[str, str]] = {}
     for atom in atoms:
-        for argument, type_name, where in _columns(atom, declarations, place):
+        for argument, (type_name, _, where) in _columns(atom, declarations, place):
             if isinstance(argument, s.Variable) and (name := written_name(argument.name)):
                 earlier = seen.setdefault(argument.name, {})
                 for other, elsewhere in earlier.items():
@@ -84,15 +84,13 @@ def _check_domains(atoms: Sequence[s.Atom], declarations: Declarations, place: P
 
 def _columns(
     atom: s.Atom, declarations: Declarations, place: Place
-) -> Iterator[tuple[s.Term, str, str]]:
-    """Yield each argument with the type of its column and words that name the column."""
-    columns = [name for name, _ in declarations.relations[atom.relation][0].columns]
+) -> Iterator[tuple[s.Term, Column]]:
+    columns = declarations.columns[atom.relation]
     if len(columns) != len(atom.arguments):
-        message = f"`{atom.relation}` has {len(columns)} columns ({', '.join(columns)})"
+        names = ", ".join(name for name, _ in declarations.relations[atom.relation][0].columns)
+        message = f"`{atom.relation}` has {len(columns)} columns ({names})"
         raise LastuseError(f"{message} but is given {len(atom.arguments)}", place)
-    types = declarations.column_types[atom.relation]
-    for argument, type_name, column in zip(atom.arguments, types, columns, strict=True):
-        yield argument, type_name, f"column `{column}` of `{atom.relation}`"
+    return zip(atom.arguments, columns, strict=True)
 
 
 class _Kinds:
@@ -131,28 +129,26 @@ class _Kinds:
         if isinstance(term, s.Constant):
             kind = "symbol" if isinstance(term.value, str) else "number"
             self._known.setdefault(term, (kind, f"the constant {term.value!r}"))
-        while term in self._same_as:
+        while self._same_as and term in self._same_as:
             term = self._same_as[term]
         return term
 
 
-def check_stratified(
-    clauses: Sequence[Clause], group: Mapping[str, str], own_files: Container[str]
-) -> None:
+def check_stratified(clauses: Sequence[Clause], recursive: Mapping[str, set[str]]) -> None:
     """Raise if a relation depends on itself through negation or an aggregate.
 
     The error is placed in a file of the user, if one takes part in the cycle.
     """
-    for clause in sorted(clauses, key=lambda clause: clause.file in own_files):
+    for clause in sorted(clauses, key=lambda clause: not clause.is_user):
+        group = recursive[clause.relation]
         for relation in clause.consulted:
-            if group[relation] == group[clause.relation]:
+            if relation in group:
                 cycle = [
                     each
                     for each in clauses
-                    if group[each.relation] == group[relation]
-                    and any(group[read] == group[relation] for read in each.joined + each.consulted)
+                    if each.relation in group and not group.isdisjoint(each.joined + each.consulted)
                 ]
-                blamed = min([clause, *cycle], key=lambda each: each.file in own_files)
+                blamed = min([clause, *cycle], key=lambda each: not each.is_user)
                 message = (
                     f"the rules cannot be stratified: `{clause.relation}` negates or aggregates "
                     f"`{relation}` at {clause.file}:{clause.line}, which depends on it in turn"

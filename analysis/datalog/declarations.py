@@ -2,12 +2,20 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from functools import cache
+from typing import NamedTuple
 
 from lastuse.analysis.datalog import syntax as s
 from lastuse.analysis.datalog.components import Scope, Scoped
 from lastuse.ir.errors import LastuseError, Place
 
 PRIMITIVES = ("number", "symbol", "unsigned", "float")
+
+
+class Column(NamedTuple):
+    type: str
+    kind: str
+    description: str
 
 
 class Declarations:
@@ -25,13 +33,18 @@ class Declarations:
                 _check_new("type", scope.prefix + statement.name, statement, self._types)
                 self._types[scope.prefix + statement.name] = statement, scope
 
+        self.overlap = cache(self._overlap)
         self._kinds = {name: name for name in PRIMITIVES}
         for name in self._types:
             self.kind(name)
-        self.column_types = {
-            name: [self.type(type_name, scope, declared.place) for _, type_name in declared.columns]
+        self.columns = {
+            name: [self._column(name, *each, scope, declared.place) for each in declared.columns]
             for name, (declared, scope) in self.relations.items()
         }
+
+    def _column(self, relation: str, name: str, written: str, scope: Scope, place: Place) -> Column:
+        type_name = self.type(written, scope, place)
+        return Column(type_name, self.kind(type_name), f"column `{name}` of `{relation}`")
 
     def relation(self, name: str, scope: Scope, place: Place) -> str:
         if found := scope.resolve(name, self.relations):
@@ -59,7 +72,7 @@ class Declarations:
             self._kinds[type_name] = kinds.pop()
         return self._kinds[type_name]
 
-    def overlap(self, left: str, right: str) -> bool:
+    def _overlap(self, left: str, right: str) -> bool:
         """Whether some value can have both types."""
         return any(
             member in self._supertypes(other)

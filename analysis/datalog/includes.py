@@ -1,16 +1,13 @@
 """Composes a variant, the public relations and the user's files into one list of statements."""
 
-import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
-from lastuse.analysis import cache
 from lastuse.analysis.datalog import syntax as s
 from lastuse.analysis.datalog.grammar import parse
 from lastuse.analysis.datalog.program import INSTANCE, PUBLIC_FILE
-from lastuse.analysis.datalog.sources import OWN_PREFIX, Sources, translator_version
+from lastuse.analysis.datalog.sources import OWN_PREFIX, Sources
 from lastuse.ir.errors import LastuseError, Place
 
 
@@ -34,17 +31,6 @@ def compose(sources: Sources, variant: str, user_rules: Sequence[Path]) -> list[
     return statements
 
 
-@lru_cache(maxsize=256)
-def _parse_own(file: str, text: str) -> tuple[s.Statement, ...]:
-    """Parsing our files takes seconds, which an edit to a user's file should not cost again."""
-    key = cache.key_of(translator_version(), file, text)
-    stored = cache.read("syntax", key)
-    statements = pickle.loads(stored) if stored else parse(file, text)
-    if not stored:
-        cache.write("syntax", key, pickle.dumps(statements))
-    return tuple(statements)
-
-
 class _Expander:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
@@ -54,8 +40,7 @@ class _Expander:
 
     def file(self, file: str) -> list[s.Statement]:
         self.seen.add(file)
-        read = _parse_own if file in self._sources.own else parse
-        return list(self._expand(read(file, self._sources.text(file))))
+        return list(self._expand(parse(file, self._sources.text(file))))
 
     def _expand(self, statements: Iterable[s.Statement]) -> Iterator[s.Statement]:
         for statement in statements:

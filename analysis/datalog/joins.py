@@ -22,22 +22,23 @@ def join_order(body: Sequence[Literal], first: s.Atom | None = None) -> list[Lit
     """
     is_reordered = first is not None and first is not positive_atoms(body)[0]
     ordered: list[Literal] = [] if first is None else [first]
-    remaining = [literal for literal in body if literal is not first]
-    while remaining:
-        bound = set(literal_variables(*ordered))
+    bound = set(literal_variables(*ordered))
+    remaining = [(each, literal_variables(each)) for each in body if each is not first]
 
-        def urgency(literal: Literal, bound: set[str] = bound) -> int:
-            if not is_ready(literal, bound):
-                return 5
-            if isinstance(literal, Assignment | Aggregation):
-                return 1 if isinstance(literal, Assignment) else 2
-            if not isinstance(literal, s.Atom) or bound.issuperset(s.variables(literal)):
+    def urgency(index: int) -> int:
+        literal, names = remaining[index]
+        if isinstance(literal, s.Atom) and not literal.negated:
+            if bound.issuperset(names):
                 return 0
-            return 4 if is_reordered and bound.isdisjoint(s.variables(literal)) else 3
+            return 4 if is_reordered and bound.isdisjoint(names) else 3
+        if not is_ready(literal, bound):
+            return 5
+        return 1 if isinstance(literal, Assignment) else 2 * isinstance(literal, Aggregation)
 
-        chosen = min(remaining, key=urgency)
+    while remaining:
+        chosen, names = remaining.pop(min(range(len(remaining)), key=urgency))
         ordered.append(chosen)
-        remaining = [literal for literal in remaining if literal is not chosen]
+        bound.update(names)
     return ordered
 
 

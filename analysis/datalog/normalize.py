@@ -54,16 +54,18 @@ def written_name(variable: str) -> str:
 
 def literal_variables(*literals: Literal) -> list[str]:
     """Return the distinct variables that `literals` share with the rest of their rule."""
-    found: list[str] = []
+    found: dict[str, None] = {}
     for literal in literals:
-        match literal:
-            case Assignment():
-                found += [*s.variables(literal.value), literal.result]
-            case Aggregation():
-                found += [*literal.keys, literal.result]
-            case _:
-                found += s.variables(literal)
-    return list(dict.fromkeys(found))
+        if isinstance(literal, s.Atom):
+            for argument in literal.arguments:
+                if isinstance(argument, s.Variable):
+                    found[argument.name] = None
+        elif isinstance(literal, s.Comparison):
+            found |= dict.fromkeys(s.variables(literal.left, literal.right))
+        else:
+            given = s.variables(literal.value) if isinstance(literal, Assignment) else literal.keys
+            found |= dict.fromkeys([*given, literal.result])
+    return list(found)
 
 
 def all_literals(body: Iterable[Literal]) -> Iterator[Literal]:
@@ -80,9 +82,9 @@ def positive_atoms(body: Iterable[Literal]) -> list[s.Atom]:
 
 def is_ready(literal: Literal, bound: set[str]) -> bool:
     """Whether `literal` can be evaluated, which then binds all of its variables."""
+    if isinstance(literal, s.Atom):
+        return not literal.negated or bound.issuperset(literal_variables(literal))
     match literal:
-        case s.Atom(negated=False):
-            return True
         case s.Comparison(operator="="):
             return any(
                 bound.issuperset(s.variables(side)) for side in (literal.left, literal.right)
@@ -91,16 +93,17 @@ def is_ready(literal: Literal, bound: set[str]) -> bool:
             return bound.issuperset(s.variables(literal.value))
         case Aggregation():
             return bound.issuperset(literal.keys)
-    return bound.issuperset(s.variables(literal))
+    return bound.issuperset(literal_variables(literal))
 
 
-def evaluable(body: Sequence[Literal], given: Iterable[str] = ()) -> list[Literal]:
-    """Return those literals that can be evaluated once the variables `given` are bound."""
-    bound, ready = set(given), set[int]()
-    while fresh := [i for i, each in enumerate(body) if i not in ready and is_ready(each, bound)]:
-        ready.update(fresh)
-        bound.update(literal_variables(*(body[index] for index in fresh)))
-    return [body[index] for index in sorted(ready)]
+def bound_variables(body: Sequence[Literal], given: Iterable[str] = ()) -> set[str]:
+    """Return the variables that `body` can bind once those `given` are bound, and those too."""
+    bound = {*given, *literal_variables(*positive_atoms(body))}
+    waiting = [each for each in body if not isinstance(each, s.Atom)]
+    while ready := [each for each in waiting if is_ready(each, bound)]:
+        bound.update(literal_variables(*ready))
+        waiting = [each for each in waiting if each not in ready]
+    return bound
 
 
 def normalize(
@@ -127,17 +130,16 @@ def _alternatives(formula: s.Formula, place: Place) -> list[list[s.Formula]]:
 
 def _with_wildcards(head: s.Atom, body: Sequence[Literal]) -> tuple[Literal, ...]:
     """Replace variables that occur once, so that an atom which binds nothing else is a test."""
-    uses: Counter[s.Term] = Counter(head.arguments)
-    for each in body:
-        names = map(s.Variable, literal_variables(each))
-        uses.update(each.arguments if isinstance(each, s.Atom) else names)
-
-    def simplest(term: s.Term) -> s.Term:
-        return s.Wildcard() if isinstance(term, s.Variable) and uses[term] == 1 else term
-
+    uses: list[str] = []
+    for each in (head, *body):
+        if isinstance(each, s.Atom):
+            uses += [term.name for term in each.arguments if isinstance(term, s.Variable)]
+        else:
+            uses += literal_variables(each)
+    lone = {s.Variable(name) for name, times in Counter(uses).items() if times == 1}
     simplified = (
-        replace(each, arguments=tuple(map(simplest, each.arguments)))
-        if isinstance(each, s.Atom)
+        replace(each, arguments=tuple(s.Wildcard() if x in lone else x for x in each.arguments))
+        if lone and isinstance(each, s.Atom)
         else each
         for each in body
     )
@@ -189,10 +191,10 @@ class _Normalizer:
         return s.Atom(self._resolve(atom.relation), arguments, atom.negated)
 
     def _term(self, term: s.Term, body: _Body) -> s.Term:
+        if isinstance(term, s.Variable):
+            return term if body.names[term.name] == term.name else s.Variable(body.names[term.name])
         if isinstance(term, s.Constant):
             return term
-        if isinstance(term, s.Variable):
-            return s.Variable(body.names[term.name])
         result = self._fresh()
         match term:
             case s.Operation():
@@ -208,8 +210,9 @@ class _Normalizer:
         return s.Variable(result)
 
     def _add_aggregates(self, body: _Body, given: set[str]) -> None:
-        results = {result for result, _ in body.waiting}
-        bound = given | results | {*literal_variables(*evaluable(body.literals, given | results))}
+        if not body.waiting:
+            return
+        bound = bound_variables(body.literals, given | {result for result, _ in body.waiting})
         for result, aggregate in body.waiting:
             inner, target = self._aggregated(aggregate, body.names, bound)
             keys = tuple(name for name in literal_variables(*inner) if name in bound)
@@ -249,7 +252,7 @@ class _Normalizer:
         return body.literals, target
 
     def _check_grounded(self, body: list[Literal], results: list[str], given: set[str]) -> None:
-        bound = given | {*literal_variables(*evaluable(body, given))}
+        bound = bound_variables(body, given)
         unbound = [name for name in [*results, *literal_variables(*body)] if name not in bound]
         if unbound:
             name = max(map(written_name, unbound), key=bool)

@@ -1,4 +1,4 @@
-"""A rule set, ready for either engine. It holds no syntax tree and needs no file."""
+"""A rule set, ready for either engine. It needs no file."""
 
 from __future__ import annotations
 
@@ -49,10 +49,10 @@ class Clause(NamedTuple):
     joined: tuple[str, ...]  # the relations of its positive atoms, in written order
     consulted: tuple[str, ...]  # the relations that it negates or aggregates
     is_renaming: bool = False  # it copies its one atom, column for column
+    is_user: bool = False
     # For the engines: a step on each line, relations as `full.name`, symbols as their numbers.
     clingo: str = ""
     souffle: str = ""
-    provenance: str = ""  # for Soufflé in one step, without the final dot
 
 
 class Excerpt(NamedTuple):
@@ -75,6 +75,7 @@ class Rules:
         symbols: Sequence[str],
         foreign: Excerpt | None,
         statements: Sequence[Excerpt],
+        syntax: bytes = b"",
     ) -> None:
         self.digest = digest
         self.relations = {relation.name: relation for relation in relations}
@@ -85,6 +86,8 @@ class Rules:
         # The first feature that only Soufflé has. If there is one, it runs `statements` as written.
         self.foreign = foreign
         self.statements = statements
+        # The trees of the clauses, packed, since no ordinary solve needs them. See `translate`.
+        self.syntax = syntax
         self._clauses: dict[str, list[Clause]] = {name: [] for name in self.by_full_name}
         for clause in self.all_clauses:
             self._clauses[clause.relation].append(clause)
@@ -129,17 +132,18 @@ class Rules:
             self.symbols,
             self.foreign,
             [each for each in self.statements if each[:3] != place],
+            self.syntax,
         )
 
     def to_data(self) -> list[Any]:
         """Return the rules as values that `marshal` can store."""
         tables = (self.relations.values(), self.all_clauses, self.statements)
         rows = ([tuple(row) for row in table] for table in tables)
-        return [self.digest, list(self.symbols), tuple(self.foreign or ()), *rows]
+        return [self.digest, list(self.symbols), tuple(self.foreign or ()), *rows, self.syntax]
 
     @staticmethod
     def from_data(data: Sequence[Any]) -> Rules:
-        digest, symbols, foreign, relations, clauses, statements = data
+        digest, symbols, foreign, relations, clauses, statements, syntax = data
         return Rules(
             digest,
             map(Relation._make, relations),
@@ -147,4 +151,5 @@ class Rules:
             symbols,
             Excerpt(*foreign) if foreign else None,
             list(map(Excerpt._make, statements)),
+            syntax,
         )

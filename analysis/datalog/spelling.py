@@ -14,7 +14,9 @@ class Spelling:
         self._variables: dict[str, str] = {}
 
     def variable(self, name: str) -> str:
-        return self._variables.setdefault(name, f"V{len(self._variables)}")
+        if name not in self._variables:
+            self._variables[name] = f"V{len(self._variables)}"
+        return self._variables[name]
 
     def new_variable(self) -> s.Variable:
         name = f"##{len(self._variables)}"
@@ -22,9 +24,9 @@ class Spelling:
         return s.Variable(name)
 
     def term(self, term: s.Term) -> str:
+        if isinstance(term, s.Variable):
+            return self._variables.get(term.name) or self.variable(term.name)
         match term:
-            case s.Variable(name):
-                return self.variable(name)
             case s.Constant(str(symbol)):
                 return str(self._symbols.setdefault(symbol, len(self._symbols)))
             case s.Constant(number):

@@ -15,7 +15,7 @@ from lastuse.analysis.datalog.normalize import (
     Aggregation,
     Literal,
     NormalRule,
-    evaluable,
+    bound_variables,
     literal_variables,
     positive_atoms,
 )
@@ -116,7 +116,7 @@ class _Planner:
             # Like Soufflé, aggregate the distinct bindings of the named variables.
             given = domain
             if any(map(self.is_recursive, domain)):
-                if len(evaluable(body)) < len(body):
+                if not bound_variables(body).issuperset(literal_variables(*body)):
                     feature = "a join in an aggregate whose variables only a recursion binds"
                     raise OnlySouffleError(feature, self._place)
                 given = []

@@ -81,29 +81,39 @@ Term = Variable | Wildcard | Constant | Operation | Cast | Aggregate | Foreign
 Formula = Atom | Comparison | Conjunction | Disjunction | Foreign
 
 
-def walk(node: Term | Formula, *, into_aggregates: bool = True) -> Iterator[Term | Formula]:
-    """Yield `node` and everything in it, in written order."""
-    yield node
-    children: tuple[Term | Formula, ...] = ()
+def _children(node: Term | Formula) -> tuple[Term | Formula, ...]:
     match node:
-        case Operation() | Comparison():
-            children = (node.left, node.right)
-        case Cast():
-            children = (node.term,)
         case Atom():
-            children = node.arguments
+            return node.arguments
+        case Operation() | Comparison():
+            return node.left, node.right
         case Conjunction() | Disjunction() | Foreign():
-            children = node.parts
-        case Aggregate() if into_aggregates:
-            children = (node.body,) if node.target is None else (node.target, node.body)
-    for child in children:
-        yield from walk(child, into_aggregates=into_aggregates)
+            return node.parts
+        case Cast():
+            return (node.term,)
+        case Aggregate():
+            return (node.body,) if node.target is None else (node.target, node.body)
+    return ()
+
+
+def walk(*nodes: Term | Formula) -> Iterator[Term | Formula]:
+    """Yield `nodes` and everything in them, in written order."""
+    pending = list(reversed(nodes))
+    while pending:
+        yield (node := pending.pop())
+        if not isinstance(node, Variable):
+            pending += reversed(_children(node))
 
 
 def variables(*nodes: Term | Formula) -> list[str]:
     """Return the distinct variables of `nodes` outside aggregates, in written order."""
-    found = (part for node in nodes for part in walk(node, into_aggregates=False))
-    return list(dict.fromkeys(part.name for part in found if isinstance(part, Variable)))
+    found: dict[str, None] = {}
+    for node in nodes:
+        if isinstance(node, Variable):
+            found[node.name] = None
+        elif not isinstance(node, Wildcard | Constant | Aggregate):
+            found |= dict.fromkeys(variables(*_children(node)))
+    return list(found)
 
 
 @dataclass(frozen=True)

@@ -22,18 +22,43 @@ from lastuse.analysis.datalog.program import OVERFLOW
 from lastuse.analysis.datalog.spelling import Spelling
 from lastuse.analysis.datalog.steps import Join, Step, Table
 
-_OPERATORS = {"%": "\\", "band": "&", "bor": "?", "bxor": "^"}
-_LARGEST = 2**31 - 1
+_SMALLEST, _LARGEST = -(2**31), 2**31 - 1
+# 1 if a < b, and else 0, from the sign bit. The usual formula with an absolute value overflows.
+_IS_LESS = f"(((({{a}}-{{b}})^(({{a}}^{{b}})&(({{a}}-{{b}})^{{a}})))&({_SMALLEST}))/({_SMALLEST}))"
+_FORMULAS = {
+    "min": f"{{b}}^(({{a}}^{{b}})*{_IS_LESS})",
+    "max": f"{{a}}^(({{a}}^{{b}})*{_IS_LESS})",
+    "+": "{a}+{b}",
+    "-": "{a}-{b}",
+    "*": "{a}*{b}",
+    "/": "{a}/{b}",
+    "%": "{a}\\{b}",
+    "band": "{a}&{b}",
+    "bor": "{a}?{b}",
+    "bxor": "{a}^{b}",
+}
+# Dividing the smallest number by -1 kills clingo, which also divides to solve `Y = -1*X` for X.
+# It cannot see through `~`.
+_FORMULAS_WITHOUT_TRAPS = {
+    "-": "{a}+(~{b})+1",
+    "*": "(~(~{a}))*(~(~{b}))",
+    "/": "{a}/|{b}|*({b}/|{b}|)",
+    "%": "{a}\\|{b}|",
+}
 _OVERFLOWS = {
-    "+": "({a}^({a}+{b})) & ({b}^({a}+{b})) < 0",
-    "-": "({a}^{b}) & ({a}^({a}-{b})) < 0",
-    "*": f"|{{b}}| > {_LARGEST}/|{{a}}|",
+    "+": ["({a}^({a}+{b})) & ({b}^({a}+{b})) < 0"],
+    "-": ["({a}^{b}) & ({a}^({a}-{b})) < 0"],
+    "*": [
+        "({a}*{b})/|{b}|*({b}/|{b}|) != {a}",
+        f"{{a}} = {_SMALLEST}, {{b}} = -1",
+    ],
+    "/": [f"{{a}} = {_SMALLEST}, {{b}} = -1"],
 }
 
 
 def to_clingo(steps: Iterable[Step], clause_id: int, spelling: Spelling, checked: bool) -> str:
     """Return the text of a clause. If `checked`, arithmetic past 32 bits derives `OVERFLOW`."""
-    writer = _Writer(spelling)
+    writer = _Writer(spelling, checked)
     rules = []
     for step in steps:
         body = writer.join(step) if isinstance(step, Join) else writer.table(step)
@@ -44,8 +69,9 @@ def to_clingo(steps: Iterable[Step], clause_id: int, spelling: Spelling, checked
 
 
 class _Writer:
-    def __init__(self, spelling: Spelling) -> None:
-        self._spelling = spelling
+    def __init__(self, spelling: Spelling, checked: bool) -> None:
+        self._spelling, self._checked = spelling, checked
+        self._formulas = _FORMULAS | _FORMULAS_WITHOUT_TRAPS if checked else _FORMULAS
 
     def join(self, join: Join) -> str:
         if join.is_ordered and len(positive_atoms(join.body)) > 1:
@@ -57,54 +83,54 @@ class _Writer:
 
     def _in_order(self, body: Sequence[Literal]) -> Iterator[str]:
         bound: set[str] = set()
-        latest: set[str] = set()  # bound since the last atom that bound anything, that included
+        earlier: set[str] = set()  # bound before the last atom that bound anything
         zero = "0"  # an expression that has a value only after that atom
         for literal in body:
-            fresh = [name for name in literal_variables(literal) if name not in bound]
+            names = literal_variables(literal)
+            fresh = [name for name in names if name not in bound]
             if not isinstance(literal, s.Atom) or literal.negated:
                 yield self._literal(literal)
             else:
-                copies = {
-                    name: self._new() for name in s.variables(literal) if name in bound - latest
-                }
+                copies = {name: self._new() for name in names if name in earlier}
                 for name, copy in copies.items():
                     yield f"{self._spelling.term(copy)} = {self._spelling.variable(name)}+{zero}"
                 arguments = tuple(
                     copies.get(each.name, each) if isinstance(each, s.Variable) else each
                     for each in literal.arguments
                 )
-                atom = replace(literal, arguments=arguments)
-                if fresh and bound.isdisjoint(s.variables(literal)):
+                atom = s.Atom(literal.relation, arguments)
+                if fresh and len(fresh) == len(names):
                     gate = self._spelling.term(self._new())
                     yield f"{gate} = {zero}"
-                    atom = replace(atom, relation=f"{atom.relation}@{gate}")
+                    atom = s.Atom(f"{atom.relation}@{gate}", arguments)
                 if fresh:
                     # A wildcard makes clingo store a projection, which pays only in a test.
                     atom = self._name_wildcards(atom)
-                    latest, zero = set(), "({0}-{0})".format(self._spelling.variable(fresh[0]))
+                    earlier, zero = (
+                        set(bound),
+                        "({0}-{0})".format(self._spelling.variable(fresh[0])),
+                    )
                 yield self._spelling.atom(atom)
             bound.update(fresh)
-            latest.update(fresh)
 
     def _literal(self, literal: Literal) -> str:
         if isinstance(literal, s.Atom):
             return "not " * literal.negated + self._spelling.atom(literal)
         if isinstance(literal, s.Comparison):
-            return self._spelling.comparison(literal)
+            left, right = map(self._spelling.term, (literal.left, literal.right))
+            return self._comparison(left, literal.operator, right)
         assert isinstance(literal, Assignment), "aggregates are tables by now"
         result, value = self._spelling.variable(literal.result), literal.value
         if isinstance(value, s.Cast):
-            return f"{result} = {self._spelling.term(value.term)}"
+            return self._comparison(result, "=", self._spelling.term(value.term))
         left, right = self._operands(value)
-        if value.operator not in ("min", "max"):
-            return f"{result} = {left}{_OPERATORS.get(value.operator, value.operator)}{right}"
-        # Try both operands: the formula with an absolute value would overflow.
-        pick, within = self._spelling.term(self._new()), "<=" if value.operator == "min" else ">="
-        return (
-            f"{pick} = 0..(1+{left}-{left}+{right}-{right}), "
-            f"{result} = {pick}*{left}+(1-{pick})*{right}, "
-            f"{result} {within} {left}, {result} {within} {right}"
-        )
+        return self._comparison(result, "=", self._formulas[value.operator].format(a=left, b=right))
+
+    def _comparison(self, left: str, operator: str, right: str) -> str:
+        if self._checked:
+            # Where clingo sees bounds it counts through them, and never stops at the largest.
+            left, right = f"({left},)", f"({right},)"
+        return f"{left} {operator} {right}"
 
     def _operands(self, operation: s.Operation) -> tuple[str, str]:
         return (
@@ -117,22 +143,22 @@ class _Writer:
         result = self._spelling.variable(table.aggregation.result)
         parts = [
             self._in_any_order(table.domain),
-            f"{result} = #{function} {self._elements(table)}",
+            f"{result} = #{function} {{ {self._elements(table)} }}",
         ]
         if function in ("min", "max"):
             parts.append(f"{result} != {'#sup' if function == 'min' else '#inf'}")
         return ", ".join([*parts, *map(self._literal, table.tests)])
 
-    def _elements(self, table: Table, weight: str = "{}") -> str:
+    def _elements(self, table: Table) -> str:
         aggregation = table.aggregation
         body = [self._name_wildcards(x) if isinstance(x, s.Atom) else x for x in aggregation.body]
         target = aggregation.target
-        terms = [] if target is None else [weight.format(self._spelling.term(target))]
+        terms = [] if target is None else [self._spelling.term(target)]
         if aggregation.function in ("count", "sum"):
             # clingo aggregates a set of tuples, so each row needs a tuple of its own.
             names = literal_variables(*positive_atoms(body))
             terms += (self._spelling.variable(x) for x in names if x not in aggregation.keys)
-        return f"{{ {','.join(terms) or 0} : {self._in_any_order(body)} }}"
+        return f"{','.join(terms) or 0} : {self._in_any_order(body)}"
 
     def overflows(self, step: Step) -> Iterator[str]:
         """Yield bodies that hold if an operation or a sum of `step` may leave 32 bits."""
@@ -145,10 +171,13 @@ class _Writer:
                 case Assignment(_, s.Operation(operator) as operation) if operator in _OVERFLOWS:
                     left, right = self._operands(operation)
                     before = self.join(replace(join, body=join.body[:index]))
-                    yield f"{before}, {_OVERFLOWS[operator].format(a=left, b=right)}"
+                    for test in _OVERFLOWS[operator]:
+                        yield f"{before}, {test.format(a=left, b=right)}"
         if isinstance(step, Table) and step.aggregation.function == "sum":
-            total = f"#sum {self._elements(step, '|{}|')}"
-            yield f"{self._in_any_order(step.domain)}, {total} >= {_LARGEST}"
+            # clingo compares a sum in 64 bits, but the bound must fit in 32.
+            domain, elements = self._in_any_order(step.domain), self._elements(step)
+            yield f"{domain}, #sum {{ {elements}; -1,margin }} >= {_LARGEST}"
+            yield f"{domain}, #sum {{ {elements}; 1,margin }} <= {_SMALLEST}"
 
     def _new(self) -> s.Variable:
         return self._spelling.new_variable()
@@ -157,4 +186,4 @@ class _Writer:
         if atom.negated:
             return atom
         arguments = (self._new() if isinstance(x, s.Wildcard) else x for x in atom.arguments)
-        return replace(atom, arguments=tuple(arguments))
+        return s.Atom(atom.relation, tuple(arguments))

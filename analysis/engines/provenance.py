@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,6 +45,7 @@ def derive(rules: Rules, facts: Facts, relation: str, row: Row, depth: int = 4) 
 
     It is an error if the row is not derived, or if Soufflé is not installed.
     """
+    from lastuse.analysis.datalog.proofs import whole_rules
     from lastuse.analysis.engines.souffle_process import installed, run, workspace
 
     resolve_engine("souffle")
@@ -59,7 +61,8 @@ def derive(rules: Rules, facts: Facts, relation: str, row: Row, depth: int = 4) 
 
     # A query cannot hold a negative number, so a rule asks for the row. Soufflé renumbers
     # clauses, so each names itself in a premise.
-    marked = (f"{clause.provenance}, clause({clause.id})." for clause in part.clauses)
+    whole = whole_rules(rules, part.clauses)
+    marked = (f"{rule.text}, clause({id})." for id, rule in whole.items())
     program = souffle_slice.program_text(part._replace(outputs=[]), marked)
     program += ".decl clause(id: number) .input clause .decl goal(x: number) .output goal\n"
     program += f"goal(0) :- {part.identifiers[asked.full_name]}({cells}).\n"
@@ -73,12 +76,14 @@ def derive(rules: Rules, facts: Facts, relation: str, row: Row, depth: int = 4) 
     proof = json.JSONDecoder().raw_decode(answer, answer.index("{"))[0]["proof"]
     if "children" not in proof:
         raise LastuseError(f"the rules do not derive {Derivation(asked.name, row).atom}")
-    return _Reader(part, codec).derivation(proof["children"][0], depth)
+    return _Reader(part, codec, {id: rule.wildcards for id, rule in whole.items()}).derivation(
+        proof["children"][0], depth
+    )
 
 
 class _Reader:
-    def __init__(self, part: Slice, codec: Codec) -> None:
-        self._part, self._codec = part, codec
+    def __init__(self, part: Slice, codec: Codec, wildcards: dict[int, list[set[int]]]) -> None:
+        self._part, self._codec, self._wildcards = part, codec, wildcards
         self._clauses = {f"clause({clause.id})": clause for clause in part.clauses}
 
     def derivation(self, node: dict[str, Any], depth: int) -> Derivation:
@@ -100,20 +105,17 @@ class _Reader:
 
     def _absent(self, texts: list[str], clause: Clause) -> list[Derivation]:
         # Soufflé prints a wildcard as 0, so look for wildcards in the clause.
-        outside_aggregates = re.sub(r"\{.*?\}", "", clause.provenance)
-        written = re.findall(r"!`[^`]+`\(([^)]*)\)", outside_aggregates)
-        absent = []
-        for text, arguments in zip(texts, written, strict=True):
-            name, row = self._row(text[1:], arguments.split(","))
-            absent.append(Derivation(name, row, is_negated=True))
-        return absent
+        return [
+            Derivation(*self._row(text[1:], wildcards), is_negated=True)
+            for text, wildcards in zip(texts, self._wildcards[clause.id], strict=True)
+        ]
 
-    def _row(self, atom: str, written: list[str] | None = None) -> tuple[str, tuple[Any, ...]]:
+    def _row(self, atom: str, wildcards: Container[int] = ()) -> tuple[str, tuple[Any, ...]]:
         identifier, _, arguments = atom.removesuffix(")").partition("(")
         relation = self._part.relations[identifier]
         cells = arguments.split(",")
         row = (
-            None if written and written[index] == "_" else self._codec.cell(kind, cells[index])
+            None if index in wildcards else self._codec.cell(kind, cells[index])
             for index, kind in enumerate(relation.kinds)
         )
         return relation.name, tuple(row)

@@ -54,11 +54,12 @@ class Codec:
     def text(self, relation: Relation, rows: Sequence[Row], line: str, bits: int) -> str:
         """Return the format `line` filled in with each row, for an engine of this word size."""
         cells = self.encode(relation, rows)
-        if cells and (largest := max(min(cells), max(cells), key=abs)).bit_length() >= bits:
-            raise LastuseError(
-                f"a fact of `{relation.name}` holds {largest}, but this engine's numbers have "
-                f"{bits} bits; use a 64-bit Soufflé"
-            )
+        for extreme in (min(cells, default=0), max(cells, default=0)):
+            if not -(1 << bits - 1) <= extreme < 1 << bits - 1:
+                raise LastuseError(
+                    f"a fact of `{relation.name}` holds {extreme}, but this engine's numbers have "
+                    f"{bits} bits; use a 64-bit Soufflé"
+                )
         return line * len(rows) % tuple(cells)
 
     def cell(self, kind: str, printed: str) -> int | str:

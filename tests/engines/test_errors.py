@@ -93,11 +93,6 @@ def test_malformed_facts(row, load, engine):
         solve(load(), {"start": [row]}, ["reached"], engine)
 
 
-def test_clingo_refuses_facts_beyond_32_bits(load):
-    with pytest.raises(LastuseError, match="`start` holds 2147483648"):
-        solve(load(), {"start": [(2**31,)]}, ["reached"], "clingo")
-
-
 @pytest.mark.parametrize(
     ("value", "fitting"),
     [

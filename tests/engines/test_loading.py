@@ -112,7 +112,7 @@ from pathlib import Path
 from lastuse.analysis.engines import load_rules, solve
 rules = load_rules(directory=Path(sys.argv[1]))
 assert solve(rules, {GRAPH}, ["reached"], "clingo") == {{"reached": {WALLED}}}
-print("pyparsing" in sys.modules)
+print("lastuse.analysis.datalog.grammar" in sys.modules)
 """
     command = [sys.executable, "-c", script, small_rules]
     return subprocess.check_output(command, text=True).strip() == "True"
@@ -124,14 +124,6 @@ def test_warm_start_does_not_parse_and_damage_only_costs_time(small_rules, priva
     [entry] = (private_cache / "rules").iterdir()
     entry.write_bytes(entry.read_bytes().replace(b"wall", b"door"))
     assert parses_in_a_new_process(small_rules)
-
-
-def test_a_new_rule_set_parses_none_of_our_files_again(small_rules, private_cache):
-    assert parses_in_a_new_process(small_rules)
-    shutil.rmtree(private_cache / "rules")
-    written = {entry: entry.stat().st_ino for entry in (private_cache / "syntax").iterdir()}
-    assert parses_in_a_new_process(small_rules)
-    assert written and written == {entry: entry.stat().st_ino for entry in written}
 
 
 def test_unwritable_cache(small_rules, private_cache):
