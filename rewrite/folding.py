@@ -7,8 +7,9 @@ from lastuse.analysis.solver import Solution
 from lastuse.ir.attributes import parse_attribute
 from lastuse.ir.builder import Builder
 from lastuse.ir.core import Block, Operation, Value
+from lastuse.ir.dialects.extents import extent
 from lastuse.ir.dialects.folding import depends_on_index_width, fold_inputs, literal
-from lastuse.ir.dialects.identities import DIMS, extent, outcome, spell_constant
+from lastuse.ir.dialects.identities import DIMS, outcome, spell_constant
 
 FOLDING_RELATIONS = ("foldable", "folded_value", "decidable", "shortcut", "guarded_shortcut")
 

@@ -1,13 +1,11 @@
 """What dead-code removal needs beyond effects: operands that are only handed on, and idle traps."""
 
+from lastuse.frontend.facts.claims import STORED_KINDS
 from lastuse.frontend.facts.provider import Request, provides
 from lastuse.ir.core import Operation
-from lastuse.ir.dialects.claims import STORED_KINDS
 from lastuse.ir.dialects.closures import CLOSURES
 from lastuse.ir.dialects.effects import Effect, effects_of
 from lastuse.ir.dialects.slots import CARRYING, carriers, slot_arguments
-
-_ALLOCATIONS = frozenset({"memref.alloc", "memref.alloca"})
 
 
 def _is_harmless(op: Operation) -> bool:
@@ -17,7 +15,8 @@ def _is_harmless(op: Operation) -> bool:
         return all(len(region.blocks) <= 1 for region in op.regions)
     if op.name in CARRYING or op.name == "scf.execute_region":
         return False
-    return op.name in _ALLOCATIONS or _has_stored_values(op) or _computes_elements(op.parent_op)
+    only_allocates = effects_of(op) == Effect.ALLOCATES | Effect.TRAPS
+    return only_allocates or _has_stored_values(op) or _computes_elements(op.parent_op)
 
 
 def _has_stored_values(op: Operation) -> bool:

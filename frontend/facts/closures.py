@@ -8,28 +8,12 @@ from lastuse.ir.attributes import Elements
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import closures, flow, stream
 from lastuse.ir.dialects.arith import CONSTANTS, constant_integer
-from lastuse.ir.dialects.claims import is_structured
 from lastuse.ir.dialects.closures import Capture, Output, Signature
 from lastuse.ir.dialects.effects import is_pure
+from lastuse.ir.dialects.linalg import is_structured
+from lastuse.ir.ops import record_of
 
-_CHEAP = frozenset(
-    {
-        "affine.apply",
-        "affine.max",
-        "affine.min",
-        "complex.create",
-        "linalg.fill",
-        "tensor.cast",
-        "tensor.empty",
-        "tensor.extract",
-        "tensor.extract_slice",
-        "tensor.generate",
-        "tensor.pad",
-        "tensor.splat",
-    }
-)
 _WIDENINGS = frozenset({"arith.extf", "arith.extsi", "arith.extui"})
-_SCALAR_CODE = ("arith.", "index.", "math.", "scf.if")
 _SCALAR_KINDS = ("index", "integer", "float")
 _UNKNOWN_SIZE = float("inf")
 
@@ -154,10 +138,11 @@ def _constants(request: Request) -> None:
 
 
 def _is_cheap(op: Operation) -> bool:
-    is_scalar = op.name.startswith(_SCALAR_CODE) and all(
+    record = record_of(op)
+    is_scalar = (record.elementwise or op.name == "scf.if") and all(
         value.type.kind in _SCALAR_KINDS for value in (*op.operands, *op.results)
     )
-    if not (is_scalar or op.name in _CHEAP or op.name in CONSTANTS or _fills_or_widens(op)):
+    if not (is_scalar or record.cheap or _fills_or_widens(op)):
         return False
     return has_plain_body(op) if op.regions else is_pure(op)
 
@@ -177,7 +162,7 @@ def _cheap_producers(request: Request) -> None:
     if not any(op.name == flow.REGION for op in ops):
         return
     # An affine loop or access takes an index that is computed only if that is outside all regions.
-    pins_indices = any(op.name.startswith("affine.") and op.name not in _CHEAP for op in ops)
+    pins_indices = any(op.name.startswith("affine.") and not record_of(op).cheap for op in ops)
     for op in ops:
         if is_structured(op):
             rows["fuses_destination"].append((op.id,))

@@ -5,7 +5,13 @@ from functools import cache
 from lastuse.frontend.facts.provider import Request, provides
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import func
-from lastuse.ir.dialects.effects import Effect, effects_of, read_buffers, written_buffers
+from lastuse.ir.dialects.effects import (
+    Effect,
+    effects_of,
+    freed_buffers,
+    read_buffers,
+    written_buffers,
+)
 
 _FLAGS = {
     "constant_op": Effect.CONSTANT,
@@ -18,7 +24,7 @@ _FLAGS = {
 _BUFFERS = {
     "reads_memory": (Effect.READS, read_buffers),
     "writes_memory": (Effect.WRITES, written_buffers),
-    "frees_memory": (Effect.FREES, lambda op: op.operands[:1]),
+    "frees_memory": (Effect.FREES, freed_buffers),
 }
 _GLOBALS = {"reads_global": Effect.READS_GLOBAL, "writes_global": Effect.WRITES_GLOBAL}
 _NAMES_A_SYMBOL = Effect.CALLS | Effect.READS_GLOBAL | Effect.WRITES_GLOBAL

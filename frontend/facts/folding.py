@@ -6,35 +6,22 @@ from lastuse.ir.dialects import flow
 from lastuse.ir.dialects.effects import is_pure
 from lastuse.ir.dialects.folding import fold_inputs, is_small, is_understood, literal
 from lastuse.ir.dialects.identities import DIMS, SELECTORS, Identity, identities, spell_constant
+from lastuse.ir.ops import record_of
 
-#: How the names start of the ops that the backend evaluates.
-_EVALUATED = (
-    "affine.",
-    "arith.",
-    "index.",
-    "math.",
-    "tensor.collapse_shape",
-    "tensor.expand_shape",
-    "tensor.extract",
-    "tensor.from_elements",
-    "tensor.reshape",
-    "tensor.splat",
-    "vector.broadcast",
-)
-_MAY_GIVE_CONSTANTS = (*_EVALUATED, *DIMS, *SELECTORS, "tensor.cast")
+_MAY_GIVE_CONSTANTS = frozenset({*DIMS, *SELECTORS, "tensor.cast"})
 
 
 def _may_be_constant(value: Value) -> bool:
     """Spares the rules the many values that are plainly not constants."""
     if value.producer is not None:
-        return value.producer.name.startswith(_MAY_GIVE_CONSTANTS)
+        return record_of(value.producer).folds or value.producer.name in _MAY_GIVE_CONSTANTS
     return value.index > 0 and value.block.parent_op.name == "scf.for"
 
 
 def _is_evaluable(op: Operation, *, on_device: bool) -> bool:
     if op.name in DIMS:
         return True
-    if not op.name.startswith(_EVALUATED) or not is_pure(op) or not is_understood(op):
+    if not record_of(op).folds or not is_pure(op) or not is_understood(op):
         return False
     # Tensor constants do not belong in a dispatch that is already formed.
     if on_device and op.result.type.kind == "tensor":

@@ -13,9 +13,10 @@ from lastuse.ir.dialects.effects import (
     is_modelled,
     may_run_later,
     synchronises,
-    written_buffers,
 )
 from lastuse.ir.dialects.memref import memory_space
+from lastuse.ir.ops import record_of
+from lastuse.ir.ops.record import stored
 
 _RELATIONS = """
     arguments_are_distinct has_hidden_reach heap_memref memory_event memref_call_result
@@ -24,15 +25,7 @@ _RELATIONS = """
     memref_view synchronises variable_stand_in
 """
 
-_VIEWS = frozenset(
-    f"memref.{name}"
-    for name in """assume_alignment cast collapse_shape expand_shape memory_space_cast
-        reinterpret_cast subview transpose view""".split()  # noqa: SIM905
-)
-_BARRIER = "util.optimization_barrier"
 _BORDERS = frozenset({tensor.TO_BUFFER, tensor.TO_TENSOR})
-_ALLOCATIONS = frozenset({"bufferization.clone", "memref.alloc", "memref.alloca"})
-_STORES = frozenset({"affine.store", "memref.store"})
 _PASSING_ON = control.CHOICES | control.SEQUENTIAL_LOOPS
 
 
@@ -117,16 +110,25 @@ class _Memrefs:
             self._global(op)
         elif not is_modelled(op):
             self.rows["has_hidden_reach"].append((op.id, "kept" if _is_plain(op) else "always"))
-        elif op.name in _ALLOCATIONS:
-            self._source(op.result, "allocation")
-        elif any(_memrefs(op.operands)):
-            self._user(op)
+        else:
+            self._results(op)
+            if any(_memrefs(op.operands)):
+                self._user(op)
+
+    def _results(self, op: Operation) -> None:
+        record = record_of(op)
+        if record.keeps or not any(_memrefs(op.results)):
+            return
+        for position, index in record.viewed(op).items():
+            if op.results[position].type.kind == "memref":
+                self._link("memref_view", op.results[position], op.operands[index])
+        if effects_of(op) & Effect.ALLOCATES:
+            for value in _memrefs(record.made(op)):
+                self._source(value, "allocation")
 
     def _user(self, op: Operation) -> None:
         owner = op.block.parent_op
-        if op.name in _VIEWS:
-            self._link("memref_view", op.result, op.operands[0])
-        elif op.name == "arith.select":
+        if op.name == "arith.select":
             self._merge(op, [control.Transfer(1, op.results), control.Transfer(2, op.results)])
         elif op.name in control.BRANCHES:
             self._merge(op, [transfer for _, transfer in control.branch_transfers(op)])
@@ -140,10 +142,8 @@ class _Memrefs:
                     self.rows["memref_returned"].append((op.id, owner.id, index, value.id))
         elif effects_of(op) & Effect.TERMINATOR and owner.name in _PASSING_ON:
             self._merge(op, control.yield_transfers(op))
-        elif op.name in _STORES:
-            self._leak(op, op.operands[:1])
-        elif not _only_accesses(op):
-            self._leak(op, op.operands)
+        else:
+            self._leak(op, [v for at, v in enumerate(op.operands) if not _described_use(op, at)])
 
     def _function(self, function: Operation) -> None:
         for value in _memrefs(function.body.arguments if func.has_body(function) else ()):
@@ -208,12 +208,17 @@ def _is_plain(op: Operation) -> bool:
     return bool(op.operands) and not has_pointer and not op.regions
 
 
-def _only_accesses(op: Operation) -> bool:
-    effects = effects_of(op)
-    if op.name in ("memref.dim", "memref.rank"):
-        return True
-    is_access = bool(effects & (Effect.READS | Effect.WRITES | Effect.FREES))
-    return is_access and not effects & Effect.OBSERVABLE
+def _described_use(op: Operation, index: int) -> str | None:
+    """What the record of `op` says of an operand, unless `op` may keep it or pass it on."""
+    record = record_of(op)
+    uses = {
+        "free": stored(op, record.frees),
+        "write": record.written(op),
+        "read": record.read(op),
+        "measure": stored(op, record.measures),
+        "view": stored(op, record.views),
+    }
+    return None if record.keeps else next((use for use in uses if index in uses[use]), None)
 
 
 def _state_uses(request: Request) -> None:
@@ -230,22 +235,22 @@ def _state_uses(request: Request) -> None:
     for op in program.ops:
         if op.name == "memref.alloc":
             rows["heap_memref"].append((op.result.id, op.block.id))
-        elif op.name == _BARRIER:
-            rows["memref_hidden"] += [(v.id, op.operands[v.index].id) for v in _memrefs(op.results)]
+        elif (record := record_of(op)).keeps:
+            pairs = ((op.results[r].id, op.operands[at].id) for r, at in record.viewed(op).items())
+            rows["memref_hidden"] += [
+                row for row in pairs if program.values[row[0]].type.kind == "memref"
+            ]
         uses = set()
         for index, value in enumerate(op.operands):
             if value.type.kind == "memref":
-                uses.add(use := _use(request, op, value, (op.id, value.id) in leaks))
+                uses.add(use := _use(request, op, index, (op.id, value.id) in leaks))
                 if use := "keep" if late[op.parent] != late[value.block] else use:
                     rows["memref_use"].append((op.id, index, value.id, use))
         if scopes[op.parent] in watched and (kind := _event(op, uses)):
             rows["memory_event"].append((op.id, scopes[op.parent].id, kind))
 
 
-def _use(request: Request, op: Operation, buffer: Value, may_leak: bool) -> str | None:
-    effects = effects_of(op)
-    if op.name in ("memref.dim", "memref.rank"):
-        return "measure"
+def _use(request: Request, op: Operation, index: int, may_leak: bool) -> str | None:
     if op.name == tensor.TO_TENSOR:
         return "read"
     if op.name in func.CALLS or op.name == "func.call_indirect":
@@ -256,15 +261,9 @@ def _use(request: Request, op: Operation, buffer: Value, may_leak: bool) -> str 
         return "write" if callee else "indirect"
     if op.name == tensor.MATERIALIZE:
         return "write"
-    if op.name in _VIEWS or op.name == _BARRIER:
-        return None
-    is_access = effects & (Effect.READS | Effect.WRITES)
-    is_stored = op.name in _STORES and buffer is op.operands[0]
-    if effects & Effect.FREES or is_stored or (may_leak and not _only_accesses(op)):
-        return "keep"
-    if effects & Effect.WRITES and buffer in written_buffers(op):
-        return "write"
-    return "read" if is_access else None
+    if use := _described_use(op, index):
+        return {"free": "keep", "view": None}.get(use, use)
+    return "keep" if may_leak and index not in stored(op, record_of(op).views) else None
 
 
 def _event(op: Operation, uses: set[str | None]) -> str | None:

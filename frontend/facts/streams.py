@@ -5,19 +5,7 @@ from lastuse.ir.core import Block, Operation
 from lastuse.ir.dialects import stream, streamable
 from lastuse.ir.dialects.effects import Effect, effects_of
 from lastuse.ir.dialects.slots import CARRYING, carriers, slot_arguments
-
-_HOST_ROLES = {
-    name: role
-    for role, names in {
-        "check": """cf.assert hal.buffer_view.assert hal.devices.get hal.fence.await
-            hal.fence.create hal.fence.join stream.timepoint.await stream.timepoint.import
-            util.unfoldable_constant""",
-        "import": "stream.tensor.import",
-        "read": "stream.tensor.export stream.timepoint.barrier",
-        "signal": "hal.fence.signal stream.timepoint.chain_external stream.timepoint.export",
-    }.items()
-    for name in names.split()
-}
+from lastuse.ir.ops import record_of
 
 
 @provides("device_work", "device_tie")
@@ -43,8 +31,8 @@ def _host_ops(request: Request) -> None:
                 rows["metadata_range"].append((op.id,))
             elif op.name == streamable.BARRIER:
                 rows["batch_barrier"].append((op.id,))
-        elif op.name in _HOST_ROLES:
-            rows["host_role"].append((op.id, _HOST_ROLES[op.name]))
+        elif role := record_of(op).host_role:
+            rows["host_role"].append((op.id, role))
 
 
 @provides("local_input", "local_producer", "producer_count")

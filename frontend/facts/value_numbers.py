@@ -5,19 +5,11 @@ from collections.abc import Hashable, Iterator
 from lastuse.frontend.facts.provider import Request, provides
 from lastuse.frontend.numbering import Numbering
 from lastuse.ir.core import Block, Operation
-from lastuse.ir.dialects import control, stream
-from lastuse.ir.dialects.claims import SCRATCH, is_structured
+from lastuse.ir.dialects import control
 from lastuse.ir.dialects.effects import Effect, effects_of, is_pure
+from lastuse.ir.dialects.linalg import is_structured
+from lastuse.ir.ops import record_of
 
-#: Their results depend on nothing but their operands and the contents of those.
-_RESOURCE_READERS = frozenset(
-    {"stream.async.dispatch", "stream.async.load", stream.CLONE, stream.SLICE, stream.TRANSFER}
-)
-_RESOURCE_MAKERS = frozenset({"stream.async.constant", "stream.async.splat"})
-_COMMUTATIVE = frozenset(
-    f"arith.{name}"
-    for name in ("addi", "andi", "maxsi", "maxui", "minsi", "minui", "muli", "ori", "xori")
-)
 _MAKE_NEW_TENSORS = frozenset({"tensor.generate", "tensor.pad"})
 #: Ops whose regions may use the values around them. Any other region is a scope of its own.
 _OPEN = control.LOOPS | control.CHOICES | _MAKE_NEW_TENSORS | {"linalg.generic"}
@@ -41,9 +33,13 @@ def _inner_ops(op: Operation) -> Iterator[Operation]:
     return (inner for region in op.regions for block in region.blocks for inner in block)
 
 
+def _reads_resources(op: Operation) -> bool:
+    return any(value.type.kind == "resource" for value in op.operands)
+
+
 def _is_numbered(op: Operation) -> bool:
     """Whether two such ops with equal operands give equal results."""
-    if op.name in _RESOURCE_READERS or op.name in _RESOURCE_MAKERS or op.name in SCRATCH:
+    if record_of(op).repeatable or record_of(op).scratch:
         return True
     if any(value.type.kind in ("resource", "binding") for value in op.operands):
         return False
@@ -83,7 +79,7 @@ class _ValueNumbers:
             self._enter(head, first)
         previous = self._enter(head, op)
         # Whether a resource changed between two reads is for the rules to say.
-        if previous is not None and op.name not in _RESOURCE_READERS:
+        if previous is not None and not _reads_resources(op):
             for value, twin in zip(op.results, previous.results, strict=True):
                 self._numbers[value.id] = self._numbers[twin.id]
         return previous
@@ -97,7 +93,7 @@ class _ValueNumbers:
 
     def _key(self, op: Operation, local: dict[int, int]) -> Hashable:
         operands = [local.get(value.id, self._numbers[value.id]) for value in op.operands]
-        if op.name in _COMMUTATIVE:
+        if record_of(op).commutes:
             operands.sort()
         return op.name, op.properties, op.attributes, *operands, *[v.type for v in op.results]
 
@@ -127,9 +123,9 @@ def _equal_ops(request: Request) -> None:
             rows["next_equal_op"].append((previous.id, op.id))
             repeated[previous] = repeated[op] = None
     for op in repeated:
-        if op.name in SCRATCH:
+        if record_of(op).scratch:
             rows["scratch_op"].append((op.id,))
-        elif op.name in _RESOURCE_READERS:
+        elif record_of(op).repeatable:
             resources = (value for value in op.operands if value.type.kind == "resource")
             rows["resource_input"] += [(op.id, value.id) for value in resources]
 

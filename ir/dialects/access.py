@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from lastuse.ir.affine import Dim
 from lastuse.ir.core import Operation, Value
+from lastuse.ir.dialects import traps
 from lastuse.ir.dialects.loops import mixed
-from lastuse.ir.dialects.traps import TRAP_TESTS
 from lastuse.ir.linear import Formula
 
 TRANSFER_READ = "vector.transfer_read"
@@ -78,7 +78,7 @@ def may_overhang(op: Operation) -> bool:
     """Whether `op` is a transfer that may have lanes out of bounds, which it pads or drops."""
     if not op.name.startswith("vector.transfer_"):
         return False
-    return not all(op.attr("in_bounds", (False,))) and TRAP_TESTS[op.name](op)
+    return not all(op.attr("in_bounds", (False,))) and traps.transfer(op.name in READ_OF)(op)
 
 
 def slice_columns(op: Operation) -> list[list[Value | int]]:

@@ -3,50 +3,21 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lastuse.ir.attributes import DYNAMIC, Elements, parse_attribute, parse_number
+from lastuse.ir.attributes import Elements, parse_attribute, parse_number
 from lastuse.ir.core import Block, Operation, Value
 from lastuse.ir.dialects.arith import constant_integer
 from lastuse.ir.dialects.bounds import slice_bounds
-from lastuse.ir.dialects.claims import is_structured
+from lastuse.ir.dialects.extents import extent
+from lastuse.ir.ops import record_of
 from lastuse.ir.types import Type
 
 DIMS = frozenset({"tensor.dim", "memref.dim"})
 #: Ops whose first operands say which region runs, and how many of them there are.
 SELECTORS = {"scf.if": 1, "scf.index_switch": 1, "scf.for": 3}
 
-# Bounds the walk along producers, so that long chains stay linear.
-_LOOK_THROUGH = 16
 _CASTS = frozenset({"tensor.cast", "memref.cast"})
 _RESHAPES = frozenset({"flow.tensor.reshape", "tensor.collapse_shape", "tensor.expand_shape"})
 _SLICINGS = frozenset({"tensor.extract_slice", "tensor.insert_slice"})
-#: The operand that has the shape of the result.
-_SHAPED_LIKE = {
-    **dict.fromkeys(_CASTS, 0),
-    **dict.fromkeys(("tensor.insert", "tensor.insert_slice", "vector.transfer_write"), 1),
-}
-#: Where the operands start that give the dynamic extents of the result.
-_SIZED_FROM = {
-    **dict.fromkeys(("memref.alloc", "memref.alloca", "tensor.empty", "tensor.generate"), 0),
-    "tensor.splat": 1,
-}
-
-#: The constant that leaves the other operand as it is, if it stands on the right or on either side.
-#: `x + 0.0` is not `x` where `x` is -0.0.
-_RIGHT_UNITS = {
-    **dict.fromkeys(("arith.subi", "arith.shli", "arith.shrsi", "arith.shrui", "index.sub"), 0),
-    **dict.fromkeys(("arith.divsi", "arith.divui", "arith.floordivsi", "arith.ceildivsi"), 1),
-    "arith.subf": 0.0,
-    "arith.divf": 1.0,
-}
-_UNITS = {
-    **dict.fromkeys(("arith.addi", "arith.ori", "arith.xori", "index.add"), 0),
-    **dict.fromkeys(("arith.muli", "index.mul"), 1),
-    "arith.andi": -1,
-    "arith.addf": -0.0,
-    "arith.mulf": 1.0,
-}
-#: The constant that is also the result.
-_ABSORBING = {"arith.muli": 0, "arith.andi": 0, "arith.ori": -1, "index.mul": 0}
 
 
 class Identity(NamedTuple):
@@ -77,8 +48,8 @@ def spell_constant(text: str, type: Type) -> str | None:
 
 def identities(op: Operation) -> Iterator[Identity]:
     """Where one holds, `op` cannot trap in computing that value."""
-    name = op.name
-    if name in _UNITS or name in _RIGHT_UNITS:
+    name, record = op.name, record_of(op)
+    if record.unit is not None or record.right_unit is not None:
         yield from _arithmetic(op)
     elif name == "arith.select":
         yield from _select(op)
@@ -96,16 +67,15 @@ def identities(op: Operation) -> Iterator[Identity]:
 
 def _arithmetic(op: Operation) -> Iterator[Identity]:
     left, right = op.operands
-    type = op.result.type
-    if op.name in _RIGHT_UNITS:
-        # In a signed division of one bit, 1 is -1, which may overflow.
-        if type.element.width > 1:
-            yield Identity(op.result, left, right, spell(_RIGHT_UNITS[op.name], type))
-        return
+    type, record = op.result.type, record_of(op)
+    # In a signed division of one bit, 1 is -1, which may overflow.
+    if record.right_unit is not None and type.element.width > 1:
+        yield Identity(op.result, left, right, spell(record.right_unit, type))
     for other, guard in ((left, right), (right, left)):
-        yield Identity(op.result, other, guard, spell(_UNITS[op.name], type))
-        if op.name in _ABSORBING:
-            yield Identity(op.result, guard, guard, spell(_ABSORBING[op.name], type))
+        if record.unit is not None:
+            yield Identity(op.result, other, guard, spell(record.unit, type))
+        if record.absorbing is not None:
+            yield Identity(op.result, guard, guard, spell(record.absorbing, type))
 
 
 def _select(op: Operation) -> Iterator[Identity]:
@@ -158,29 +128,6 @@ def _is_extent(size: int | Value, shaped: Value, axis: int) -> bool:
     if op is not None and op.name in DIMS and op.operands[0] is shaped:
         return constant_integer(op.operands[1]) == axis
     return size == extent(shaped, axis)
-
-
-def extent(shaped: Value, axis: int) -> int | Value | None:
-    """An extent of a tensor or memref, if its type or a near producer gives it."""
-    for _ in range(_LOOK_THROUGH):
-        shape, op = shaped.type.shape, shaped.producer
-        if not 0 <= axis < len(shape):
-            return None
-        if shape[axis] is not None or op is None:
-            return shape[axis]
-        if op.name in _SIZED_FROM:
-            return op.operands[_SIZED_FROM[op.name] + shape[:axis].count(None)]
-        if op.name == "tensor.extract_slice":
-            sizes = op.attr("static_sizes")
-            is_plain = len(sizes) == len(shape) and sizes[axis] == DYNAMIC
-            return op.segments()[2][sizes[:axis].count(DYNAMIC)] if is_plain else None
-        if is_structured(op):
-            shaped = op.operands[shaped.index - len(op.results)]
-        elif op.name in _SHAPED_LIKE:
-            shaped = op.operands[_SHAPED_LIKE[op.name]]
-        else:
-            return None
-    return None
 
 
 class Outcome(NamedTuple):

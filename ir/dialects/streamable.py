@@ -2,22 +2,17 @@
 
 from lastuse.ir.core import Block, Operation, Value
 from lastuse.ir.dialects import stream
+from lastuse.ir.ops import record_of
 
 BARRIER = "stream.async.barrier"
 #: Ops that give operand 0 another name, and move no data.
 METADATA = frozenset({BARRIER, stream.CAST, stream.SUBVIEW})
-#: An allocation and a constant are here too, because IREE lowers them only inside a region.
-_WORK = frozenset(
-    f"stream.async.{name}"
-    for name in """alloca call clone collective concurrent constant copy dispatch fill slice splat
-        transfer update""".split()  # noqa: SIM905
-)
 _LISTED = stream.DISPATCHES | stream.REGIONS
 
 
 def is_work(op: Operation) -> bool:
     """Whether a device can run `op`. A region has no way to give a scalar to the host."""
-    return op.name in _WORK and all(value.type.kind == "resource" for value in op.results)
+    return record_of(op).device_work and all(value.type.kind == "resource" for value in op.results)
 
 
 def operand_sizes(op: Operation) -> dict[Value, Value]:

@@ -1,10 +1,9 @@
-"""Tensors, their slices and their extents."""
+"""Tensors and their slices."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 from lastuse.ir.core import Operation, Value
-from lastuse.ir.dialects import linalg
 from lastuse.ir.dialects.access import slice_columns
 from lastuse.ir.dialects.arith import constant_integer
 from lastuse.ir.types import Type
@@ -17,12 +16,6 @@ PARALLEL_PASTE = "tensor.parallel_insert_slice"
 PASTE = "tensor.insert_slice"
 TO_BUFFER = "bufferization.to_buffer"
 TO_TENSOR = "bufferization.to_tensor"
-
-#: The ops whose operand 1 is overwritten to give their result.
-INSERTIONS = frozenset({"tensor.insert", "vector.transfer_write", MATERIALIZE, PASTE})
-
-#: A number, an index that the program computes, or an axis of a tensor.
-Extent = int | Value | tuple[Value, int]
 
 _ELEMENT_KINDS = ("integer", "float", "index", "complex", "vector")
 
@@ -41,18 +34,6 @@ def has_memref(type: Type) -> bool:
 def is_blank(op: Operation) -> bool:
     """Whether `op` gives a tensor whose contents are undefined."""
     return op.name == EMPTY or (op.name == ALLOC and not op.segments()[1])
-
-
-def destination_index(result: Value) -> int | None:
-    """The operand that is overwritten to give `result`."""
-    op = result.producer
-    if op is None:
-        return None
-    if op.name in INSERTIONS:
-        return 1
-    if op.name == "scf.forall" or linalg.has_destinations(op):
-        return len(op.operands) - len(op.results) + result.index
-    return None
 
 
 def shared_outputs(forall: Operation) -> list[Value]:
@@ -119,48 +100,3 @@ def merges_axes(collapse: Operation) -> bool:
     return any(
         sum(shape[axis] != 1 for axis in group) > 1 for group in collapse.attr("reassociation")
     )
-
-
-class Extents:
-    """The extents of each tensor, in terms of the earliest values that are known to give them."""
-
-    def __init__(self, ops: Iterable[Operation]) -> None:
-        self._known: dict[Value, list[Extent]] = {}
-        #: For an index among the extents, the first op that has used it as one.
-        self.first_use: dict[Value, Operation] = {}
-        for op in ops:
-            for result in op.results:
-                if result.type.kind == "tensor" and None in result.type.shape:
-                    self._learn(op, result)
-
-    def of(self, tensor: Value) -> list[Extent]:
-        if tensor in self._known:
-            return self._known[tensor]
-        return [
-            (tensor, axis) if size is None else size for axis, size in enumerate(tensor.type.shape)
-        ]
-
-    def _learn(self, op: Operation, result: Value) -> None:
-        shape = result.type.shape
-        index = 0 if op.name in ("tensor.cast", ALLOC, TO_TENSOR) else destination_index(result)
-        given: Iterator[Extent]
-        if is_blank(op) or op.name in (CUT, "tensor.generate", "tensor.splat"):
-            sizes = op.segments()[2] if op.name == CUT else op.operands[op.name == "tensor.splat" :]
-            given = (self._resolved(size, op) for size in sizes)
-        elif index is not None and op.operands[index].type.ranked:
-            pairs = zip(self.of(op.operands[index]), shape, strict=True)
-            given = (extent for extent, size in pairs if size is None)
-        else:
-            return
-        self._known[result] = [next(given) if size is None else size for size in shape]
-
-    def _resolved(self, index: Value, user: Operation) -> Extent:
-        op = index.producer
-        if op is not None and op.name == "tensor.dim":
-            source, axis = op.operands[0], constant_integer(op.operands[1])
-            if axis is not None and has_memref(source.type) and 0 <= axis < len(source.type.shape):
-                return self.of(source)[axis]
-        if op is not None and op.name == "tensor.rank" and op.operands[0].type.ranked:
-            return len(op.operands[0].type.shape)
-        self.first_use.setdefault(index, user)
-        return index

@@ -1,4 +1,4 @@
-"""Which ops may trap with the operands and types that they have. Each test errs towards yes."""
+"""Whether an op may trap with the operands and types that it has. Each test errs towards yes."""
 
 from collections.abc import Callable, Sequence
 
@@ -19,7 +19,7 @@ def divides_unsafely(expression: Expression) -> bool:
     )
 
 
-def structured_may_trap(op: Operation) -> bool:
+def shapes_may_differ(op: Operation) -> bool:
     """The verifier checks that the shapes of operands agree only where they are static."""
     types = [value.type for value in op.operands if value.type.is_shaped]
     return len(types) > 1 and not all(type.is_static for type in types)
@@ -34,17 +34,17 @@ def _divisor(op: Operation) -> int | None:
     return constant_integer(op.operands[1])
 
 
-def _unsigned_division(op: Operation) -> bool:
+def unsigned_division(op: Operation) -> bool:
     return _divisor(op) in (None, 0)
 
 
-def _signed_division(op: Operation) -> bool:
+def signed_division(op: Operation) -> bool:
     """The least integer divided by -1 overflows."""
     divisor, width = _divisor(op), op.result.type.element.width
     return divisor is None or (divisor + 1) % (1 << width) in (0, 1)
 
 
-def _maps(*names: str) -> Callable[[Operation], bool]:
+def maps(*names: str) -> Callable[[Operation], bool]:
     return lambda op: any(
         divides_unsafely(result) for name in names for result in op.attr(name).results
     )
@@ -57,13 +57,13 @@ def _outside(type: Type, indices: Sequence[int | None]) -> bool:
     )
 
 
-def _indexed(position: int) -> Callable[[Operation], bool]:
+def indexed(position: int) -> Callable[[Operation], bool]:
     return lambda op: _outside(
         op.operands[position].type, [constant_integer(v) for v in op.operands[position + 1 :]]
     )
 
 
-def _affine_indexed(position: int) -> Callable[[Operation], bool]:
+def affine_indexed(position: int) -> Callable[[Operation], bool]:
     def test(op: Operation) -> bool:
         map: AffineMap = op.attr("map")
         operands = [constant_integer(value) for value in op.operands[position + 1 :]]
@@ -74,7 +74,7 @@ def _affine_indexed(position: int) -> Callable[[Operation], bool]:
     return test
 
 
-def _sliced(position: int) -> Callable[[Operation], bool]:
+def sliced(position: int) -> Callable[[Operation], bool]:
     def test(op: Operation) -> bool:
         columns = [op.attr(f"static_{name}") for name in ("offsets", "sizes", "strides")]
         if any(DYNAMIC in column for column in columns):
@@ -86,7 +86,7 @@ def _sliced(position: int) -> Callable[[Operation], bool]:
     return test
 
 
-def _transfer(position: int) -> Callable[[Operation], bool]:
+def transfer(position: int) -> Callable[[Operation], bool]:
     def test(op: Operation) -> bool:
         type = op.operands[position].type
         vector = op.operands[0].type if position else op.result.type
@@ -101,12 +101,12 @@ def _transfer(position: int) -> Callable[[Operation], bool]:
     return test
 
 
-def _dimension(op: Operation) -> bool:
+def dimension(op: Operation) -> bool:
     index = constant_integer(op.operands[1])
     return index is None or not 0 <= index < len(op.operands[0].type.shape)
 
 
-def _cast(op: Operation) -> bool:
+def cast(op: Operation) -> bool:
     """A cast asserts what the result's type says and the source's does not."""
     source, result = op.operands[0].type, op.result.type
     if not result.ranked:
@@ -120,55 +120,27 @@ def _cast(op: Operation) -> bool:
     return any(new not in (None, old) for old, new in pairs)
 
 
-def _dynamic(op: Operation) -> bool:
+def dynamic(op: Operation) -> bool:
     values = (*op.operands, *op.results)
     return not all(value.type.is_static for value in values)
 
 
-def _collapse(op: Operation) -> bool:
+def collapse(op: Operation) -> bool:
     """The verifier checks that axes are contiguous only where their strides are static."""
-    return _dynamic(op) or any("?" in text for text in op.operands[0].type.parameters)
+    return dynamic(op) or any("?" in text for text in op.operands[0].type.parameters)
 
 
-def _not_positive(values: Sequence[Value]) -> bool:
+def not_positive(values: Sequence[Value]) -> bool:
     return any((constant_integer(value) or 0) <= 0 for value in values)
 
 
-def _has_operands_after(count: int) -> Callable[[Operation], bool]:
+def has_operands_after(count: int) -> Callable[[Operation], bool]:
     return lambda op: len(op.operands) > count
 
 
-_TESTS: dict[str, Callable[[Operation], bool]] = {
-    "arith.divui arith.ceildivui arith.remui index.divu index.ceildivu index.remu": (
-        _unsigned_division
-    ),
-    """arith.divsi arith.ceildivsi arith.floordivsi arith.remsi index.divs index.ceildivs
-    index.floordivs index.rems""": _signed_division,
-    "affine.apply affine.min affine.max": _maps("map"),
-    "affine.for": _maps("lowerBoundMap", "upperBoundMap"),
-    "affine.parallel": _maps("lowerBoundsMap", "upperBoundsMap"),
-    "affine.if": lambda op: any(divides_unsafely(e) for e, _ in op.attr("condition").constraints),
-    "affine.delinearize_index": _has_operands_after(1),
-    "affine.load": _affine_indexed(0),
-    "affine.store": _affine_indexed(1),
-    "memref.load tensor.extract": _indexed(0),
-    "memref.store tensor.insert": _indexed(1),
-    "memref.subview tensor.extract_slice": _sliced(0),
-    "tensor.insert_slice": _sliced(1),
-    "vector.transfer_read": _transfer(0),
-    "vector.transfer_write": _transfer(1),
-    "vector.extract": _has_operands_after(1),
-    "vector.insert": _has_operands_after(2),
-    "memref.dim tensor.dim": _dimension,
-    "memref.cast tensor.bitcast tensor.cast": _cast,
-    "memref.collapse_shape": _collapse,
-    """bufferization.alloc_tensor memref.alloc memref.alloca memref.expand_shape tensor.concat
-    tensor.empty tensor.expand_shape tensor.generate tensor.splat""": _dynamic,
-    "tensor.pad": lambda op: len(op.operands) > 1 or _dynamic(op),
-    "scf.for": lambda op: _not_positive(op.operands[2:3]),
-    "scf.parallel": lambda op: _not_positive(op.segments()[2]),
-    # A region of several blocks may loop for ever.
-    "scf.execute_region": lambda op: len(op.regions[0].blocks) > 1,
-}
+def condition(op: Operation) -> bool:
+    return any(divides_unsafely(test) for test, _ in op.attr("condition").constraints)
 
-TRAP_TESTS = {name: test for names, test in _TESTS.items() for name in names.split()}
+
+def padding(op: Operation) -> bool:
+    return len(op.operands) > 1 or dynamic(op)

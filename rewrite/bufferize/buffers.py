@@ -3,6 +3,7 @@
 from lastuse.ir.builder import Builder, clone
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import linalg, tensor
+from lastuse.ir.dialects.extents import Extent, Extents
 from lastuse.ir.dialects.memref import any_layout, memory_space, memref_type, stated_layout
 from lastuse.ir.types import BOOL, INDEX, shaped_type
 from lastuse.rewrite.bufferize import views
@@ -15,7 +16,7 @@ class Buffers:
         self.plan = plan
         #: The type that each tensor had. Lowering turns some of them into memrefs in place.
         self.tensors = {v: v.type for v in plan.program.values if tensor.has_memref(v.type)}
-        self.extents = tensor.Extents(plan.program.ops)
+        self.extents = Extents(plan.program.ops)
         #: For a cell that only a run can tell about, whether it has the duty to free its storage.
         self.flags: dict[Value, Value] = {}
         self._buffers: dict[Value, Value] = {}
@@ -107,7 +108,7 @@ class Buffers:
             self._allocations[cell] = buffer
         return buffer
 
-    def index(self, at: Builder, extent: tensor.Extent) -> Value:
+    def index(self, at: Builder, extent: Extent) -> Value:
         if isinstance(extent, tuple):
             operands = [self.of(extent[0]), at.integer(extent[1])]
             return at.create("memref.dim", operands, [INDEX]).result

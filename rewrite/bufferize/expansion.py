@@ -7,10 +7,11 @@ from lastuse.ir.attributes import DYNAMIC, array_text
 from lastuse.ir.builder import Builder, set_segments
 from lastuse.ir.core import Block, Operation, Value
 from lastuse.ir.dialects import linalg, tensor
-from lastuse.ir.dialects.effects import Effect, effects_of, is_modelled
+from lastuse.ir.dialects.effects import Effect, effects_of
 from lastuse.ir.dialects.func import EXECUTABLES
 from lastuse.ir.dialects.loops import UNSIGNED_LESS, mixed
 from lastuse.ir.module import Module
+from lastuse.ir.ops import record_of
 from lastuse.ir.types import BOOL, INDEX, Type, shaped_type
 
 _Index = Value | int
@@ -20,7 +21,7 @@ _SPECULATABLE = Effect.CONSTANT | Effect.REGIONS | Effect.TERMINATOR
 def expand(module: Module) -> None:
     for op in list(module.root.walk(EXECUTABLES)):
         expander = _EXPANDERS.get(op.name)
-        if expander is None and op.name.startswith(("arith.", "math.")) and op.operands:
+        if expander is None and record_of(op).elementwise:
             expander = _elementwise
         if expander and op.results and op.parent and _is_on_tensors(op):
             expander(op)
@@ -133,8 +134,6 @@ def _splat(op: Operation) -> None:
 
 
 def _elementwise(op: Operation) -> None:
-    if not is_modelled(op):
-        return
     at, results = Builder.before(op), op.results
     inputs = list(dict.fromkeys(value for value in op.operands if value.type.kind == "tensor"))
     sizes = _sizes(at, inputs[0])

@@ -7,31 +7,29 @@ from lastuse.ir.builder import Builder
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import memref, tensor
 from lastuse.ir.dialects.arith import constant_integer
+from lastuse.ir.ops import record_of
 from lastuse.rewrite.bufferize import views
 from lastuse.rewrite.bufferize.buffers import Buffers
 
 Lowering = Callable[[Buffers, Operation], bool]
 
-_RENAMED = {
-    "tensor.dim": "memref.dim",
-    "tensor.extract": "memref.load",
-    "tensor.insert": "memref.store",
-    "tensor.rank": "memref.rank",
-}
-
 
 def on_memrefs(buffers: Buffers, op: Operation) -> bool:
     """An op that works on memrefs just as well, where it gives no result for what it overwrites."""
-    written = [(result, tensor.destination_index(result)) for result in op.results]
+    record = record_of(op)
+    tied = record.tied(op)
     operands = [
         buffers.operand(op, index) if value in buffers.tensors else value
         for index, value in enumerate(op.operands)
     ]
-    for result, index in written:
-        if index is not None:
-            buffers.bind(result, operands[index])
-            op.results = []
-    op.name = _RENAMED.get(op.name, op.name)
+    for result in op.results:
+        if result.index in tied:
+            buffers.bind(result, operands[tied[result.index]])
+        elif record.delivers and result in buffers.tensors:
+            result.type = memref.memref_type(result.type)
+    op.remove_results(tied)
+    if isinstance(record.on_memrefs, str):
+        op.name = record.on_memrefs
     op.set_operands(operands)
     return False
 

@@ -1,27 +1,27 @@
-"""What ops do with buffers. A file per dialect has a handler for each op that we model."""
+"""What ops do with buffers. Most say it by their records; control flow and a few have handlers."""
 
 from collections import defaultdict
 from typing import cast
 
 from lastuse.frontend.facts.buffers import bufferization, control, func, stream, tensor
 from lastuse.frontend.facts.buffers.boxes import boxes
+from lastuse.frontend.facts.buffers.described import described
 from lastuse.frontend.facts.buffers.devices import devices
 from lastuse.frontend.facts.buffers.motion import motion
 from lastuse.frontend.facts.buffers.sink import Handler, Sink, born, is_buffer
 from lastuse.frontend.facts.buffers.sizes import known_sizes, turns
 from lastuse.frontend.facts.provider import Request, provides
 from lastuse.ir.core import Block, Operation
-from lastuse.ir.dialects import linalg
-from lastuse.ir.dialects.control import PARALLEL_LOOPS, SEQUENTIAL_LOOPS
-from lastuse.ir.dialects.effects import awaiting_op, is_modelled, may_run_later
+from lastuse.ir.dialects.control import SEQUENTIAL_LOOPS
+from lastuse.ir.dialects.effects import awaiting_op, may_run_later
 from lastuse.ir.dialects.func import FUNCTIONS, enclosing_function
 from lastuse.ir.dialects.tensor import has_memref
+from lastuse.ir.ops import BUILT_IN, record_of
+from lastuse.ir.ops.record import Effect
 from lastuse.ir.types import parse_type
 
 _HANDLERS = {**control.HANDLERS, **func.HANDLERS, **stream.HANDLERS}
 _TENSOR_HANDLERS = {**tensor.HANDLERS, **bufferization.HANDLERS}
-#: These run their regions at once, and keep nothing that those capture.
-_TRANSPARENT = PARALLEL_LOOPS | {"scf.forall.in_parallel", "scf.reduce"}
 _CONSTANT_RESOURCE = parse_type("!stream.resource<constant>")
 _EXTERNAL_RESOURCE = parse_type("!stream.resource<external>")
 
@@ -62,20 +62,16 @@ def _uses(request: Request) -> None:
 
 
 def _other_handler(op: Operation) -> Handler | None:
-    """The handler of an op that is modelled only on tensors that have a memref, if at all."""
     types = [value.type for value in (*op.operands, *op.results)]
     stored = [type for type in types if type.kind in ("tensor", "resource")]
     if not stored:
-        is_transparent = op.name in _TRANSPARENT or op.name.startswith("linalg.")
-        return Sink.unknown if (op.regions or op.successors) and not is_transparent else None
-    if not all(map(has_memref, stored)):
+        is_known = not (op.regions or op.successors) or record_of(op).effects & Effect.REGIONS
+        return None if is_known else Sink.unknown
+    if not all(type.kind == "resource" or has_memref(type) for type in stored):
         return Sink.unknown
-    if op.name in _TENSOR_HANDLERS:
-        return _TENSOR_HANDLERS[op.name]
-    if linalg.has_destinations(op):
-        return tensor.structured
-    is_elementwise = op.name.startswith(("arith.", "math.")) and is_modelled(op)
-    return tensor.computes if is_elementwise and types[-1].ranked else Sink.unknown
+    if op.name in BUILT_IN and any(type.kind == "resource" for type in stored):
+        return Sink.unknown
+    return _TENSOR_HANDLERS.get(op.name, described)
 
 
 def _late_uses(request: Request) -> None:

@@ -7,19 +7,13 @@ from lastuse.frontend.facts.buffers.sink import born
 from lastuse.frontend.facts.provider import Request, provides
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import tensor
-from lastuse.ir.dialects.access import access_of, slice_columns
+from lastuse.ir.dialects.access import READ_OF, READS, access_of, slice_columns
 from lastuse.ir.dialects.func import FUNCTIONS
 from lastuse.ir.linear import Linear, Sums
 
 #: The operand in which each has its box.
 _SLICES = {tensor.CUT: 0, tensor.PASTE: 1, tensor.PARALLEL_PASTE: 1}
-_BOXED = {
-    **_SLICES,
-    "tensor.extract": 0,
-    "tensor.insert": 1,
-    "vector.transfer_read": 0,
-    "vector.transfer_write": 1,
-}
+_BOXED = {**_SLICES, **dict.fromkeys(READS, 0), **dict.fromkeys(READ_OF, 1)}
 
 _Axis = tuple[int, Linear, Linear]
 

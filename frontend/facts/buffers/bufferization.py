@@ -1,21 +1,20 @@
 """The ops of `bufferization`. `borders.dl` decides about `to_buffer` and `to_tensor`."""
 
 from lastuse.frontend.facts.buffers.sink import Handler, Sink
-from lastuse.frontend.facts.buffers.tensor import blank
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import func, memref, tensor
 
 
 def _allocation(sink: Sink, op: Operation) -> None:
+    sink.state("makes", op.id, op.result.id)
     if op.attr_text("memory_space") not in (None, "0 : i64"):
         sink.state("fixed_memory", op.result.id)
         sink.state("in_memory_space", op.result.id)
-        sink.state("makes", op.id, op.result.id)
     elif tensor.is_blank(op):
-        blank(sink, op)
+        sink.state("undefined", op.result.id)
+        sink.state("generates", op.id, op.result.id)
     if not tensor.is_blank(op):
         sink.operand("reads", op, 0)
-        sink.state("makes", op.id, op.result.id)
         sink.state("duplicates", op.id, op.operands[0].id, op.result.id, "requested", op.id)
 
 

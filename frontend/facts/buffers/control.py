@@ -1,7 +1,6 @@
 """Buffers through branches, selects, and the regions of `scf` and `affine`."""
 
-from lastuse.frontend.facts.buffers.sink import Handler, Sink, is_buffer
-from lastuse.frontend.facts.buffers.tensor import computes
+from lastuse.frontend.facts.buffers.sink import Handler, Sink, buffers_among, is_buffer
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import control
 from lastuse.ir.dialects.arith import constant_integer
@@ -16,7 +15,9 @@ def _branch(sink: Sink, op: Operation) -> None:
 
 def _select(sink: Sink, op: Operation) -> None:
     if is_buffer(op.operands[0]):
-        computes(sink, op)
+        for index, _ in buffers_among(op.operands):
+            sink.operand("reads", op, index)
+        sink.state("makes", op.id, op.result.id)
     elif is_buffer(op.result):
         sink.state("selects", op.id)
         sink.passes(op, 1, op.results)

@@ -8,11 +8,12 @@ from lastuse.frontend.facts.buffers.sink import born
 from lastuse.frontend.facts.provider import Request, provides
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import tensor
+from lastuse.ir.dialects.extents import Extents
 
 
 @provides("sized_after")
 def known_sizes(request: Request) -> None:
-    extents = tensor.Extents(request.program.ops)
+    extents = Extents(request.program.ops)
     for value in request.program.defined:
         if tensor.has_memref(value.type) and not value.type.is_static:
             moments = [
@@ -24,7 +25,7 @@ def known_sizes(request: Request) -> None:
                 request.rows["sized_after"].append((value.id, max(moments, default=born(value))))
 
 
-def _checked(extents: tensor.Extents, index: Value, sized: Value) -> int:
+def _checked(extents: Extents, index: Value, sized: Value) -> int:
     """An op after which `index` has been an extent, if control is to reach `sized`."""
     user, block = extents.first_use[index], sized.block
     while block is not user.parent and block.parent_op.parent is not None:
@@ -34,7 +35,7 @@ def _checked(extents: tensor.Extents, index: Value, sized: Value) -> int:
 
 @provides("result_turn", "operand_turn", "last_turn")
 def turns(request: Request) -> None:
-    extents = tensor.Extents(request.program.ops)
+    extents = Extents(request.program.ops)
     wholes: dict[Value, Value] = {}
     for op in request.program.ops:
         if op.name == tensor.CUT:

@@ -15,11 +15,10 @@ from lastuse.frontend.facts.provider import Request
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects.access import Access, access_of, slice_columns
 from lastuse.ir.linear import Formula, Linear, Sums, Terms
+from lastuse.ir.ops import record_of
 from lastuse.ir.types import Type
 
 RELATIONS = ("access_address", "access_at_fixed_address", "access_cell", "access_location")
-
-_RENAMINGS = ("memref.assume_alignment", "memref.cast")
 
 
 class _Window(NamedTuple):
@@ -93,7 +92,9 @@ def _whole(value: Value) -> _Window:
 def _windows(ops: list[Operation], sums: Sums) -> dict[Value, _Window]:
     windows: dict[Value, _Window] = {}
     for op in ops:
-        if op.name == "memref.subview" or op.name in _RENAMINGS:
+        if op.name == "memref.subview" or (
+            record_of(op).keeps_indices and op.result.type.kind == "memref"
+        ):
             source = op.operands[0]
             if not (op.results and source.type.ranked and op.result.type.ranked):
                 continue

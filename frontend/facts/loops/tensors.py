@@ -5,7 +5,8 @@ from lastuse.frontend.facts.provider import Facts, Request
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import func
 from lastuse.ir.dialects.access import READ_OF, access_of
-from lastuse.ir.dialects.effects import is_modelled
+from lastuse.ir.ops import record_of
+from lastuse.ir.ops.record import stored
 
 RELATIONS = (
     "blank_tensor",
@@ -19,25 +20,6 @@ RELATIONS = (
     "tensor_viewed",
 )
 
-_VIEWS = frozenset(
-    {
-        "arith.select",
-        "tensor.bitcast",
-        "tensor.cast",
-        "tensor.collapse_shape",
-        "tensor.expand_shape",
-        "tensor.extract_slice",
-        "tensor.reshape",
-    }
-)
-_SHAPE_QUERIES = frozenset({"tensor.dim", "tensor.rank"})
-_READERS = _SHAPE_QUERIES | {
-    "flow.tensor.load",
-    "tensor.extract",
-    "tensor.gather",
-    "tensor.pad",
-    "vector.transfer_read",
-}
 _FOR_LOOPS = ("affine.for", "scf.for")
 
 
@@ -50,7 +32,7 @@ def state(request: Request, nests: Nests) -> None:
     for op in nests.ops:
         if _is_blank(op):
             rows["blank_tensor"].append((op.id,))
-        elif op.name not in _VIEWS and op.name != "arith.constant":
+        elif not _is_view(op) and op.name != "arith.constant":
             rows["tensor_made"] += [(op.id, value.id) for value in _tensors(op.results)]
         if op.block.parent_op.name in _FOR_LOOPS:
             _state_versions(rows, op)
@@ -60,13 +42,19 @@ def _tensors(values: list[Value]) -> list[Value]:
     return [value for value in values if value.type.kind == "tensor"]
 
 
+def _is_view(op: Operation) -> bool:
+    record = record_of(op)
+    only_views = bool(record.views) and len(op.results) == 1 and not record.keeps
+    return only_views or op.name == "arith.select"
+
+
 def _is_blank(op: Operation) -> bool:
     return op.name == "tensor.empty" and all(user.parent is op.parent for user, _ in op.result.uses)
 
 
 def _state_uses(request: Request, op: Operation, given: list[Value]) -> None:
-    rows = request.rows
-    if op.name in _VIEWS:
+    rows, record = request.rows, record_of(op)
+    if _is_view(op):
         rows["tensor_viewed"] += [(op.id, value.id, op.result.id) for value in given]
         return
     if op.name in func.CALLS:
@@ -75,18 +63,9 @@ def _state_uses(request: Request, op: Operation, given: list[Value]) -> None:
             for parameter in _tensors(callee.body.arguments):
                 rows["tensor_passed"].append((op.id, op.operands[parameter.index].id, parameter.id))
             return
-    rows["tensor_given_up"] += [(op.id, value.id) for value in _given_up(op, given)]
-
-
-def _given_up(op: Operation, given: list[Value]) -> list[Value]:
-    if not is_modelled(op):
-        return given
-    if op.name in _READERS or op.name.startswith(("arith.", "math.")):
-        return []
-    if op.name.startswith("linalg.") and op.results:
-        has_groups = op.attr_text("operandSegmentSizes") and op.regions
-        return _tensors(op.segments()[1] if has_groups else op.operands[1:])
-    return given
+    is_placed = record.inserts or record.copies
+    taken = given if is_placed else _tensors([op.operands[at] for at in record.claimed(op)])
+    rows["tensor_given_up"] += [(op.id, value.id) for value in taken]
 
 
 def _state_versions(rows: Facts, op: Operation) -> None:
@@ -109,7 +88,7 @@ def _state_versions(rows: Facts, op: Operation) -> None:
 
 def _state_whole_use(rows: Facts, tensor: Value) -> None:
     for user, index in tensor.uses:
-        if user.name in _SHAPE_QUERIES or user is tensor.block.last:
+        if index in stored(user, record_of(user).measures) or user is tensor.block.last:
             continue
         is_target = index == (user.name in READ_OF) and access_of(user) is not None
         if user.block is not tensor.block or not is_target:
