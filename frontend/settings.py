@@ -1,6 +1,10 @@
 """What the user tells us about a program, beyond its text."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from lastuse.frontend.op_files import Description
+from lastuse.ir.ops.record import Record
 
 
 @dataclass(frozen=True)
@@ -11,3 +15,9 @@ class Settings:
     distinct_arguments: bool = False
     #: None for no limit.
     max_inlined_constant_bytes: int | None = 256
+    #: The user's own ops, by name.
+    ops: Mapping[str, Description] = field(default_factory=dict, hash=False)
+
+    @property
+    def records(self) -> dict[str, Record]:
+        return {name: description.record for name, description in self.ops.items()}

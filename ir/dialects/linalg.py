@@ -2,6 +2,7 @@
 
 from lastuse.ir.builder import Builder
 from lastuse.ir.core import Operation, Value
+from lastuse.ir.ops import record_of
 
 FILL = "linalg.fill"
 GENERIC = "linalg.generic"
@@ -11,13 +12,15 @@ def is_structured(op: Operation) -> bool:
     return op.name.startswith("linalg.") and bool(op.regions)
 
 
-def destinations(op: Operation) -> list[int]:
-    """The last tensors, one for each result. On memrefs the `outs`, or else all of them."""
-    if op.results:
-        tensors = [at for at, value in enumerate(op.operands) if value.type.kind == "tensor"]
-        return tensors[-len(op.results) :]
-    first = op.attr("operandSegmentSizes", (0,))[0] if is_structured(op) else 0
-    return [at for at in range(first, len(op.operands)) if op.operands[at].type.kind == "memref"]
+def has_destinations(op: Operation) -> bool:
+    """Whether `op` reads its first operands and overwrites the last, one for each result."""
+    return is_structured(op) or op.name == "linalg.softmax"
+
+
+def in_step(op: Operation, read: int, written: int) -> bool:
+    """Whether one iteration alone touches an element of either operand, at the same indices."""
+    test = record_of(op).in_step
+    return test is not None and test(op, read, written)
 
 
 def create_fill(at: Builder, scalar: Value, target: Value) -> Operation:

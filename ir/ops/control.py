@@ -3,7 +3,7 @@
 from functools import partial
 
 from lastuse.ir.dialects import traps
-from lastuse.ir.dialects.linalg import destinations
+from lastuse.ir.ops.linalg import destinations
 from lastuse.ir.ops.record import DECLARATION, TERMINATOR, UNKNOWN, Effect, Record, dialect
 
 _nest = partial(Record, Effect.REGIONS, passes=True)

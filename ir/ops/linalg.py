@@ -4,9 +4,17 @@ from dataclasses import replace
 
 from lastuse.ir.affine import AffineMap
 from lastuse.ir.core import Operation
-from lastuse.ir.dialects.linalg import destinations
 from lastuse.ir.dialects.traps import shapes_may_differ
 from lastuse.ir.ops.record import TERMINATOR, Effect, Record, dialect, everything
+
+
+def destinations(op: Operation) -> list[int]:
+    """The last tensors, one for each result. On memrefs the `outs`, or else all of them."""
+    if op.results:
+        tensors = [at for at, value in enumerate(op.operands) if value.type.kind == "tensor"]
+        return tensors[-len(op.results) :]
+    first = op.attr("operandSegmentSizes", (0,))[0]
+    return [at for at in range(first, len(op.operands)) if op.operands[at].type.kind == "memref"]
 
 
 def _maps(op: Operation) -> tuple[AffineMap, ...]:

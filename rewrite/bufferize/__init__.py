@@ -9,6 +9,7 @@ from lastuse.ir.core import Operation
 from lastuse.ir.dialects.func import EXECUTABLES, FUNCTIONS
 from lastuse.ir.dialects.tensor import has_memref
 from lastuse.ir.module import Module
+from lastuse.ir.ops import describing
 from lastuse.rewrite.bufferize.branches import OpenedBranches
 from lastuse.rewrite.bufferize.destinations import name_destinations
 from lastuse.rewrite.bufferize.expansion import expand
@@ -28,7 +29,8 @@ def run(module: Module, solver: Solver) -> None:
     solution = solver.solve(module, sorted({*RELATIONS, *explained}))
     if solver.journal is not None:
         solver.journal += _decisions(solution, slice_copies)
-    lower(Plan(solution))
+    with describing(solver.settings.records):
+        lower(Plan(solution))
     branches.close()
 
 

@@ -16,18 +16,17 @@ Lowering = Callable[[Buffers, Operation], bool]
 
 def on_memrefs(buffers: Buffers, op: Operation) -> bool:
     """An op that works on memrefs just as well, where it gives no result for what it overwrites."""
-    record = record_of(op)
-    tied = record.tied(op)
+    record, destination = record_of(op), buffers.plan.destination
     operands = [
         buffers.operand(op, index) if value in buffers.tensors else value
         for index, value in enumerate(op.operands)
     ]
     for result in op.results:
-        if result.index in tied:
-            buffers.bind(result, operands[tied[result.index]])
+        if result in destination:
+            buffers.bind(result, operands[destination[result]])
         elif record.delivers and result in buffers.tensors:
             result.type = memref.memref_type(result.type)
-    op.remove_results(tied)
+    op.remove_results({result.index for result in op.results if result in destination})
     if isinstance(record.on_memrefs, str):
         op.name = record.on_memrefs
     op.set_operands(operands)

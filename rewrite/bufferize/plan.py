@@ -10,7 +10,7 @@ _RELATIONS = """
     absent convertible copied_cut detached_cut duplicates early_renewal flagged folded_slot
     freed_after freed_before gives_new handed_copy idle_paste lifted moved_duty placement recopied
     recycled_input refilled renewed renewed_as reused rides stays_on_tensors steady_choice
-    strided_port temporary fixed_memory leaves_as_tensor
+    strided_port temporary fixed_memory leaves_as_tensor tie
 """
 RELATIONS = tuple(_RELATIONS.split())
 
@@ -26,6 +26,8 @@ class Plan:
         self.convertible: set[Operation] = set(members("convertible"))
         self.stays_on_tensors: set[Operation] = set(members("stays_on_tensors"))
         self.tensor_copies: set[Site] = set(_by_site(rows("leaves_as_tensor")))
+        #: For each result that is made by overwriting an operand, that operand's index.
+        self.destination: dict[Value, int] = {result: index for _, index, result in rows("tie")}
         self.fixed_memory: set[Value] = set(members("fixed_memory"))
 
         self.renewed: set[Site] = {*rows("renewed"), *rows("handed_copy")}
