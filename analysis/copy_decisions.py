@@ -68,7 +68,9 @@ def copy_decisions(solution: Solution) -> list[Decision]:
     ) -> Decision:
         size = byte_size(op.result if op.name == stream.SLICE else value)
         function, named = repetition.function(op), trails.named(value)
-        return Decision(kind, function, op, cause, named, trail, size, *repetition.of(op), further)
+        return Decision(
+            kind, function, op, cause, named, trail, size, *repetition.of(op)[:2], further
+        )
 
     causes = dict(solution.rows("elision_cause"))
     found = [

@@ -23,9 +23,12 @@ class Repeats(NamedTuple):
     depth: int = 0
     #: The product of their iterations.
     runs: int = 1
+    #: The same, of the loops whose bounds are constants.
+    known_runs: int = 1
 
     def times(self, other: "Repeats") -> "Repeats":
-        return Repeats(self.depth + other.depth, min(self.runs * other.runs, _MOST_RUNS))
+        products = (self.runs * other.runs, self.known_runs * other.known_runs)
+        return Repeats(self.depth + other.depth, *(min(each, _MOST_RUNS) for each in products))
 
 
 _UNCOUNTED_LOOP = Repeats(1, ASSUMED_ITERATIONS)
@@ -58,6 +61,9 @@ class Repetition:
         function = self._blocks[op.parent][0]
         return func.function_name(function) if function else ""
 
+    def within_function(self, op: Operation) -> Repeats:
+        return self._blocks[op.parent][1]
+
     def of(self, op: Operation) -> Repeats:
         function, repeats = self._blocks[op.parent]
         return repeats.times(self._functions.get(function, Repeats()))
@@ -88,7 +94,8 @@ def _iterations(loop: Operation) -> Repeats:
     if loop.name == "scf.for":
         lower, upper, step = map(constant_integer, loop.operands[:3])
         if lower is not None and upper is not None and step is not None and step > 0:
-            return Repeats(1, max(math.ceil((upper - lower) / step), 0))
+            iterations = max(math.ceil((upper - lower) / step), 0)
+            return Repeats(1, iterations, iterations)
     return _UNCOUNTED_LOOP
 
 

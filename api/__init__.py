@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from lastuse._check import CheckResult as CheckResult
     from lastuse._check import check as check
     from lastuse._compare import compare as compare
+    from lastuse._compile import CompiledModel as CompiledModel
+    from lastuse._compile import compile as compile
     from lastuse._corpus import analyze_corpus as analyze_corpus
     from lastuse._corpus import open_results as open_results
     from lastuse._corpus_session import CorpusOptions as CorpusOptions
@@ -38,6 +40,7 @@ _HOMES = {
     "Analysis": "_analysis",
     "CheckResult": "_check",
     "Comparison": "batch.comparison",
+    "CompiledModel": "_compile",
     "CorpusOptions": "_corpus_session",
     "Explanation": "_explain",
     "Finding": "analysis.explain.findings",
@@ -51,6 +54,7 @@ _HOMES = {
     "analyze_corpus": "_corpus",
     "check": "_check",
     "compare": "_compare",
+    "compile": "_compile",
     "explain": "_explain",
     "open_results": "_corpus",
     "optimize": "_optimize",

@@ -11,14 +11,13 @@ from typing import IO, Any, TypedDict, TypeVar, Unpack
 from lastuse.analysis.engines import load_rules, resolve_engine, warm_up
 from lastuse.analysis.solver import Solver
 from lastuse.frontend import files
-from lastuse.frontend.entry import check_donations, find_entry
+from lastuse.frontend.entry import with_entry
 from lastuse.frontend.files import PathName
 from lastuse.frontend.nesting import NestingLimits
 from lastuse.frontend.reader import read_module
 from lastuse.frontend.settings import Settings
 from lastuse.frontend.units import Unit, select_units
 from lastuse.frontend.verifier import blaming_input
-from lastuse.ir.dialects.func import function_name
 from lastuse.ir.errors import LastuseError
 from lastuse.ir.module import Module
 from lastuse.ir.timing import Timer
@@ -90,7 +89,7 @@ class Session:
         In a split file, a bad case gives None, and its error is raised when the session ends.
         """
         with self.timer.phase("parse"):
-            data, name = _content(source, self.options.get("max_file_size", files.MAX_FILE_SIZE))
+            data, name = content(source, self.options.get("max_file_size", files.MAX_FILE_SIZE))
             units = select_units(data, name, split=self.split, dump=self.options.get("dump"))
         outcomes: list[T | None] = []
         for unit in units:
@@ -127,15 +126,16 @@ class Session:
         )
 
     def _solver(self, module: Module, needs_entry: bool) -> Solver:
+        solver, name = self.solver(), self.options.get("entry")
+        if needs_entry or solver.settings.donate or name is not None:
+            solver.settings = with_entry(solver.settings, module, name)
+        return solver
+
+    def solver(self) -> Solver:
+        """With the default entry function."""
         options = self.options
-        name, donate = options.get("entry"), tuple(sorted(set(options.get("donate", ()))))
-        if needs_entry or donate or name is not None:
-            entry = find_entry(module, name)
-            check_donations(module, entry, donate)
-            name = function_name(entry)
         settings = Settings(
-            entry=Settings.entry if name is None else name,
-            donate=donate,
+            donate=tuple(sorted(set(options.get("donate", ())))),
             distinct_arguments=options.get("distinct_arguments", False),
             max_inlined_constant_bytes=options.get(
                 "max_inlined_constant_bytes", Settings.max_inlined_constant_bytes
@@ -177,13 +177,13 @@ def pass_list(passes: Passes) -> list[str] | None:
     return names
 
 
-def _content(source: Any, max_size: int) -> tuple[bytes, str]:
+def content(source: Any, max_size: int) -> tuple[bytes, str]:
     if isinstance(source, str) and "\n" in source and not os.path.lexists(source):
         raise LastuseError("a str is a path; give MLIR text as io.StringIO(text) or as bytes")
     if isinstance(source, str | os.PathLike):
         return files.read_file(source, max_size), files.input_name(source)
-    content = source if isinstance(source, bytes) else source.read()
-    data = content.encode() if isinstance(content, str) else content
+    given = source if isinstance(source, bytes) else source.read()
+    data = given.encode() if isinstance(given, str) else given
     name = str(getattr(source, "name", "<input>"))
     files.check_size(len(data), name, max_size)
     return data, name

@@ -39,6 +39,11 @@ def read_file(path: PathName, max_size: int = MAX_FILE_SIZE) -> bytes:
             return file.read() if size else _read_stream(file, name, max_size)
 
 
+def starts_with(path: PathName, prefix: bytes) -> bool:
+    with _reported("read", os.fspath(path)), Path(path).open("rb") as file:
+        return file.read(len(prefix)) == prefix
+
+
 def check_size(size: int, name: str, max_size: int) -> None:
     if size > max_size:
         message = f"the input is larger than {max_size:,} bytes; raise --max-file-size to read it"

@@ -6,7 +6,7 @@ from lastuse.ir.builder import Builder, clone
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import stream
 from lastuse.ir.dialects.arith import constant_integer
-from lastuse.ir.types import INDEX
+from lastuse.ir.types import INDEX, Type
 
 _USES_CONSULTED = 32
 
@@ -20,23 +20,44 @@ def clone_operand(op: Operation, index: int) -> None:
         groups = [[source], [size], timepoints]
         source = builder.create_segmented("stream.timepoint.await", groups, [source.type]).result
     affinity = stream.own_affinity(op) or _nearby_affinity(source)
-    op.set_operand(index, _clone(builder, source, size, affinity))
+    _replace_operand(op, index, _clone(builder, source, size, affinity))
 
 
 def remake_operand(op: Operation, index: int, maker: Operation) -> None:
     """Give `op` the result of a second `maker`, run just before it, as its operand `index`."""
     twin = Builder.before(op).insert(clone(maker))
     twin.result.type = op.operands[index].type
-    op.set_operand(index, twin.result)
+    _replace_operand(op, index, twin.result)
 
 
-def clone_result(load: Operation) -> None:
-    """Give the users of what `load` defines a copy of it."""
-    source, builder = load.result, Builder.after(load)
-    uses = list(source.uses)
-    copy = _clone(builder, source, _size(builder, source, load), _nearby_affinity(source))
-    for user, index in uses:
-        user.set_operand(index, copy)
+def _replace_operand(op: Operation, index: int, copy: Value) -> None:
+    for each in stream.joint_operands(op, index):
+        op.set_operand(each, copy)
+
+
+def clone_result(source: Value) -> None:
+    """Give all that need the contents of an op's result a copy, made as soon as those are ready."""
+    assert source.producer is not None
+    uses = []
+    for user, index in list(source.uses):
+        if user.name == stream.AWAIT:
+            clone_result(user.results[index])
+        elif index != 0 or not stream.named_import(user):
+            uses.append((user, index))
+    if uses:
+        builder = Builder.after(source.producer)
+        size = _size(builder, source, source.producer)
+        copy = _clone(builder, source, size, _nearby_affinity(source))
+        for user, index in uses:
+            user.set_operand(index, copy)
+
+
+def cast(builder: Builder, source: Value, size: Value, type: Type, affinity: str | None) -> Value:
+    """`source` with the lifetime of `type`."""
+    if source.type is type:
+        return source
+    properties = {"affinity": affinity} if affinity else None
+    return builder.create(stream.CAST, [source, size, size], [type], properties).result
 
 
 def _clone(builder: Builder, source: Value, size: Value, affinity: str | None) -> Value:

@@ -37,7 +37,7 @@ def split_edges(branch: Operation, lanes: Container[int]) -> dict[int, Block]:
             jump = Builder.at_end(added[lane], branch).create("cf.br", groups[-1])
             jump.successors, groups[-1] = [block], []
     branch.successors = successors
-    _set_edge_operands(branch, groups)
+    set_edge_operands(branch, groups)
     return added
 
 
@@ -55,12 +55,12 @@ def merge_edges(branches: Collection[Operation]) -> None:
                 merged.add(block)
                 jump.erase()
         branch.successors = successors
-        _set_edge_operands(branch, groups)
+        set_edge_operands(branch, groups)
     for region in {block.region for block in merged}:
         region.blocks = [block for block in region.blocks if block not in merged]
 
 
-def _set_edge_operands(branch: Operation, groups: list[list[Value]]) -> None:
+def set_edge_operands(branch: Operation, groups: list[list[Value]]) -> None:
     first, *others = groups
     if branch.name == "cf.switch":
         branch.set_attr("case_operand_segments", array_text(map(len, others), "i32"))

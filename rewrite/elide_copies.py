@@ -6,21 +6,28 @@ from lastuse.ir.builder import Builder
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import stream
 from lastuse.ir.module import Module
-from lastuse.rewrite.clones import clone_operand, clone_result, remake_operand
+from lastuse.rewrite import normalize
+from lastuse.rewrite.clones import cast, clone_operand, clone_result, remake_operand
 from lastuse.rewrite.edges import isolate_edges
+from lastuse.rewrite.emplace import drop_named_write
 from lastuse.rewrite.reorder import solve_reordered
 from lastuse.rewrite.respell import respell
+from lastuse.rewrite.reuse import settle_optional_ties
 from lastuse.rewrite.slices import fold_slice
 
-_WHOLE = ("removed_copy", "inserted_copy", "remade", "copied_load", "has_parts")
-_PARTS = ("folded_slice", "dead_update")
+_WHOLE = ("removed_copy", "inserted_copy", "remade", "copied_load", "optional_write", "taken_tie")
+_PARTS = ("folded_slice", "dead_update", "saved", "delivered")
 
 
 def run(module: Module, solver: Solver) -> None:
     explained = copy_decisions.RELATIONS if solver.journal is not None else ()
-    solution = solve_reordered(module, solver, sorted({*_WHOLE, *explained}))
+    relations = sorted({*_WHOLE, *normalize.RELATIONS, *explained, "has_parts"})
+    solution = solve_reordered(module, solver, relations)
+    if normalize.apply(solution):
+        solution = solve_reordered(module, solver, relations)
     _record(solver, solution, slices=False)
     _place_copies(solution)
+    settle_optional_ties(solution)
     if solution.ids["has_parts"]:
         solution = solver.solve(module, [*_PARTS, *explained])
         _record(solver, solution, slices=True)
@@ -29,6 +36,10 @@ def run(module: Module, solver: Solver) -> None:
         for update in solution.members("dead_update"):
             update.result.replace_uses(update.operands[0])
             update.erase()
+        for update in solution.members("delivered"):
+            drop_named_write(update)
+        for origin in solution.members("saved"):
+            clone_result(origin)
     for op in solution.program.ops:
         if op.parent is not None:
             respell(op)
@@ -57,7 +68,7 @@ def _place_copies(solution: Solution) -> None:
         else:
             clone_operand(op, index)
     for load in solution.members("copied_load"):
-        clone_result(load)
+        clone_result(load.result)
     for copy in solution.members("removed_copy"):
         if copy.result.type.kind == "resource":
             _remove(copy)
@@ -69,11 +80,8 @@ def _remove(copy: Operation) -> None:
         _read_directly(copy)
     if replacement.type is not copy.result.type and copy.result.uses:
         affinity = copy.attr_text("target_affinity") or stream.own_affinity(copy)
-        properties = {"affinity": affinity} if affinity else None
-        cast = Builder.before(copy).create(
-            stream.CAST, copy.operands, [copy.result.type], properties
-        )
-        replacement = cast.result
+        size = copy.operands[1]
+        replacement = cast(Builder.before(copy), replacement, size, copy.result.type, affinity)
         replacement.name = copy.result.name
     copy.result.replace_uses(replacement)
     copy.erase()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from lastuse.analysis.solver import Solution, Solver
@@ -9,11 +10,10 @@ from lastuse.ir.builder import Builder, clone
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import streamable
 from lastuse.ir.module import Module
-from lastuse.ir.types import parse_type
+from lastuse.rewrite.timeline import TIMEPOINT, join
 
-_RELATIONS = (
+RELATIONS = (
     "in_stream",
-    "stream_blocks_host",
     "stream_capture",
     "stream_defers",
     "stream_drops",
@@ -24,7 +24,6 @@ _RELATIONS = (
     "stream_wait",
 )
 _EXECUTE = "stream.async.execute"
-_TIMEPOINT = parse_type("!stream.timepoint")
 
 
 @dataclass(eq=False)
@@ -42,8 +41,15 @@ class _Stream:
 
 
 def run(module: Module, solver: Solver) -> None:
-    solution = solver.solve(module, _RELATIONS)
+    solution = solver.solve(module, [*RELATIONS, "stream_blocks_host"])
+    apply(solution, solution.members("stream_blocks_host"))
+
+
+def apply(solution: Solution, blocking: Iterable[Operation]) -> None:
+    """The host's wait for each of the `blocking` streams is marked so that IREE cannot move it."""
     streams = _read_streams(solution)
+    for name in blocking:
+        streams[name].blocks_host = True
     affinities = streamable.Affinities()
     regions: dict[Operation, Operation] = {}
     anchors = dict(solution.rows("stream_place"))
@@ -89,8 +95,6 @@ def _read_streams(solution: Solution) -> dict[Operation, _Stream]:
         streams[name].follows.append(earlier)
     for name, op in solution.rows("stream_wait"):
         streams[name].waiters.append(op)
-    for name in solution.members("stream_blocks_host"):
-        streams[name].blocks_host = True
     return streams
 
 
@@ -101,35 +105,41 @@ def _form_region(
     sizes: dict[Value, Value] = {}
     for op in stream.members:
         sizes |= streamable.operand_sizes(op)
-        if op.operands and op.operands[0].type is _TIMEPOINT:
+        if op.operands and op.operands[0].type is TIMEPOINT:
             timepoints.append(op.operands[0])
             op.set_operands(op.operands[1:])
-    timepoints = list(dict.fromkeys(timepoints))
-    if len(timepoints) > 1:
-        timepoints = builder.create("stream.timepoint.join", timepoints, [_TIMEPOINT]).results
-    result_sizes = [streamable.result_size(value) for value in stream.results]
-    region = builder.create_segmented(
-        _EXECUTE,
-        [stream.captures, [sizes[value] for value in stream.captures], result_sizes, timepoints],
-        [*(value.type for value in stream.results), _TIMEPOINT],
-    )
+    awaited = [join(builder, timepoints)] if timepoints else []
+    captures = {value: sizes[value] for value in stream.captures}
+    region = wrap(builder, _EXECUTE, stream.members, captures, stream.results, stream.ties, awaited)
+    region.add_result(TIMEPOINT)
     if affinity:
         region.set_attr("affinity", affinity)
-    if stream.ties:
-        places = {value: place for place, value in enumerate(stream.captures)}
-        tied = (places[stream.ties[v]] if v in stream.ties else -1 for v in stream.results)
-        region.set_attr("tied_operands", f"[{', '.join(f'{at} : index' for at in tied)}]")
-    _fill_region(region, stream, result_sizes)
     for op in stream.deferred:
         op.detach()
         builder.insert(op)
     return region
 
 
-def _fill_region(region: Operation, stream: _Stream, result_sizes: list[Value]) -> None:
-    body = region.add_region().add_block(value.type for value in stream.captures)
-    inside = dict(zip(stream.captures, body.arguments, strict=True))
-    for op in stream.members:
+def wrap(
+    builder: Builder,
+    name: str,
+    members: list[Operation],
+    captures: dict[Value, Value],
+    results: list[Value],
+    ties: dict[Value, Value],
+    *more_operands: list[Value],
+) -> Operation:
+    """Move `members` into a new op. `captures` gives their sizes, and `ties` the results' ties."""
+    result_sizes = [streamable.result_size(value) for value in results]
+    groups = [list(captures), list(captures.values()), result_sizes, *more_operands]
+    region = builder.create_segmented(name, groups, [value.type for value in results])
+    if ties:
+        places = {value: place for place, value in enumerate(captures)}
+        tied = (places[ties[value]] if value in ties else -1 for value in results)
+        region.set_attr("tied_operands", f"[{', '.join(f'{at} : index' for at in tied)}]")
+    body = region.add_region().add_block(value.type for value in captures)
+    inside = dict(zip(captures, body.arguments, strict=True))
+    for op in members:
         if op.name in streamable.METADATA:
             body.insert(clone(op, inside))
             continue
@@ -138,7 +148,8 @@ def _fill_region(region: Operation, stream: _Stream, result_sizes: list[Value]) 
         for index, value in enumerate(op.operands):
             if value in inside:
                 op.set_operand(index, inside[value])
-    Builder.at_end(body).create("stream.yield", [*stream.results, *result_sizes])
+    Builder.at_end(body).create("stream.yield", [*results, *result_sizes])
+    return region
 
 
 def _connect_results(

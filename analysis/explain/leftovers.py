@@ -85,5 +85,5 @@ def _explicit(module: Module, copies: list[Operation]) -> Iterator[Decision]:
         value, function = op.operands[0], repetition.function(op)
         trail, size = (Step("explicit", op, value),), byte_size(value)
         yield Decision(
-            "kept_copy", function, op, "explicit", value, trail, size, *repetition.of(op)
+            "kept_copy", function, op, "explicit", value, trail, size, *repetition.of(op)[:2]
         )

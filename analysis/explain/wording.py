@@ -64,6 +64,11 @@ KEPT = {
         "{value} is borrowed from the caller",
         _NEW_BUFFER,
     ),
+    "named_storage": Wording(
+        "{value} lies in storage that the caller named for a result, which must hold it at the end",
+        "the result is delivered here",
+        "deliver the value after its last write",
+    ),
     "public_global": Wording(
         "{value} is the buffer of a public global, which code outside the module may hold",
         "loaded from a public global",

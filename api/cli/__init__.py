@@ -2,7 +2,8 @@
 
 The module has an `EXAMPLE`, `add_arguments(parser)` and `execute(**arguments) -> exit status`.
 Flags that were not given are left out of `arguments`, so defaults exist only in the Python API.
-A command that is over as soon as it has printed sets `COLLECTS_GARBAGE = False`.
+A command that is over as soon as it has printed sets `COLLECTS_GARBAGE = False`. One that sets
+`TAKES_IREE_FLAGS` gets the flags that it does not know as `flags`.
 """
 
 import gc
@@ -12,6 +13,7 @@ import sys
 from collections.abc import Sequence
 
 COMMANDS = {
+    "compile": "compile a model with IREE, with our passes in place of its own",
     "opt": "remove needless copies, and print the program",
     "run": "optimise a program, run it on NumPy, and count its copies",
     "check": "test that the optimised program computes what the given one does",
@@ -55,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Sequence[str], is_process: bool) -> int:
-    if is_process and arguments and arguments[0] in COMMANDS:
+    if is_process and arguments and arguments[0] in COMMANDS.keys() - {"compile"}:
         from lastuse.frontend.servers import BINDINGS
 
         BINDINGS.start()

@@ -58,8 +58,11 @@ def parse_arguments(
 ) -> tuple[ModuleType, dict[str, Any]]:
     """Return the module of the command, and the arguments that were given to it."""
     name = arguments[0] if arguments and arguments[0] in commands else _choose(arguments, commands)
-    given = command_parser(name, commands[name]).parse_intermixed_args(arguments[1:])
-    return load_command(name), vars(given)
+    command, parser = load_command(name), command_parser(name, commands[name])
+    if not getattr(command, "TAKES_IREE_FLAGS", False):
+        return command, vars(parser.parse_intermixed_args(arguments[1:]))
+    given, flags = parser.parse_known_intermixed_args(arguments[1:])
+    return command, {**vars(given), "flags": flags}
 
 
 def _choose(arguments: Sequence[str], commands: Mapping[str, str]) -> str:

@@ -23,6 +23,7 @@ _TOPICS = (
     "closures",
     "streams",
     "steps",
+    "placement",
 )
 
 

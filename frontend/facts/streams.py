@@ -8,20 +8,22 @@ from lastuse.ir.dialects.slots import CARRYING, carriers, slot_arguments
 from lastuse.ir.ops import record_of
 
 
-@provides("device_work", "device_tie")
+@provides("device_work", "device_tie", "only_allocates")
 def _work(request: Request) -> None:
     rows, affinities = request.rows, streamable.Affinities()
     queues: dict[str | None, int] = {}
     for op in request.program.ops:
         if streamable.is_work(op) and op.block.parent_op.name not in stream.REGIONS:
             rows["device_work"].append((op.id, queues.setdefault(affinities.of(op), len(queues))))
+            if op.name in (stream.ALLOCA, "stream.async.constant"):
+                rows["only_allocates"].append((op.id,))
             rows["device_tie"] += [
                 (op.id, op.operands[operand].id, op.results[result].id)
                 for result, operand in stream.ties(op).items()
             ]
 
 
-@provides("metadata_op", "metadata_range", "batch_barrier", "host_role")
+@provides("metadata_op", "metadata_range", "batch_barrier", "host_role", "waits_for_timepoint")
 def _host_ops(request: Request) -> None:
     rows = request.rows
     for op in request.program.ops:
@@ -33,6 +35,8 @@ def _host_ops(request: Request) -> None:
                 rows["batch_barrier"].append((op.id,))
         elif role := record_of(op).host_role:
             rows["host_role"].append((op.id, role))
+            if op.operands and op.operands[0].type.text == "!stream.timepoint":
+                rows["waits_for_timepoint"].append((op.id,))
 
 
 @provides("local_input", "local_producer", "producer_count")

@@ -12,6 +12,15 @@ SLICE = "stream.async.slice"
 CAST = "stream.async.cast"
 UPDATE = "stream.async.update"
 SUBVIEW = "stream.resource.subview"
+ALLOCA = "stream.async.alloca"
+SPLAT = "stream.async.splat"
+DISPATCH = "stream.async.dispatch"
+IMPORT = "stream.tensor.import"
+EXPORT = "stream.tensor.export"
+AWAIT = "stream.timepoint.await"
+TRANSIENTS = "stream.resource.transients"
+#: Our mark on a dispatch. For each result, the operand that it may overwrite, or else -1.
+OPTIONAL_TIES = "lastuse.optional_ties"
 #: Ops whose region sees its resource operands as arguments, and yields the results.
 REGIONS = frozenset({"stream.async.execute", "stream.async.concurrent"})
 #: Ops with a list of ranged resource operands and `tied_operands`.
@@ -76,6 +85,57 @@ def ties(op: Operation) -> dict[int, int]:
         return {}
     listed, first = op.attr("tied_operands", ()), first_argument(op)
     return {result: first + operand for result, operand in enumerate(listed) if operand >= 0}
+
+
+def optional_ties(op: Operation) -> dict[int, int]:
+    """As `ties`, for the results that take an operand's storage only if that costs no copy."""
+    listed = op.attr(OPTIONAL_TIES, ())
+    return {result: operand for result, operand in enumerate(listed) if operand >= 0}
+
+
+def joint_operands(op: Operation, index: int) -> list[int]:
+    """The tied operands that are other ranges of the very buffer that `index` is, and `index`.
+
+    IREE's emplacement makes such ops. They write one buffer, and each result is all of it.
+    """
+    tied = ties(op).values()
+    if len(tied) < 2 or op.name not in DISPATCHES:
+        return [index]
+    parts = {each.operand: each for each in bindings(op) if not is_whole(each)}
+    buffer = _uncast(op.operands[index])
+    joint = [each for each in tied if each in parts and _uncast(op.operands[each]) is buffer]
+    starts = {parts[each].offset for each in joint}
+    return sorted(joint) if index in joint and len(starts) == len(joint) else [index]
+
+
+def _uncast(value: Value) -> Value:
+    while value.producer and value.producer.name == CAST:
+        value = value.producer.operands[0]
+    return value
+
+
+def is_whole(binding: Binding) -> bool:
+    if binding.offset is None or binding.end is None:
+        return True
+    return constant_integer(binding.offset) == 0 and same_size(binding.end, binding.size)
+
+
+def named_import(op: Operation) -> Operation | None:
+    """If `op` delivers a result into storage that the caller named, the import of that storage.
+
+    `hal.tensor.alias` becomes such an update: of a `consume` import itself, with no cast between.
+    """
+    source = op.operands[0].producer if op.name == UPDATE else None
+    target = op.operands[0] if source else None
+    while source and target and source.name == AWAIT:
+        target = source.operands[target.index]
+        source = target.producer
+    is_named = source is not None and source.name == IMPORT and source.attr("consume")
+    return source if is_named and replaces_all(op) else None
+
+
+def replaces_all(update: Operation) -> bool:
+    return same_size(update.operands[1], update.operands[5])
 
 
 def awaited_timepoints(op: Operation) -> list[Value]:

@@ -21,6 +21,8 @@ RECORDS = {
             "executable": DECLARATION,
             "return": TERMINATOR,
             "element_type encoding_type buffer_view.element_type buffer_view.rank": Record(),
+            "buffer.length": Record(),
+            "buffer.assert": _CHECK,
             "buffer_view.dim": Record(traps=True),
             "buffer_view.assert devices.get fence.await fence.create fence.join": _CHECK,
             "fence.signal": replace(OPAQUE, host_role="signal"),

@@ -38,7 +38,7 @@ RECORDS = dialect(
         "async.parameter.gather async.parameter.load async.parameter.read tensor.trace": UNKNOWN,
         "resource.subview": Record(Effect.OBSERVABLE, traps=True, reads=(0,), views=(0,)),
         "tensor.import": replace(OPAQUE, host_role="import"),
-        "tensor.export timepoint.barrier": replace(OPAQUE, host_role="read"),
+        "resource.transients tensor.export timepoint.barrier": replace(OPAQUE, host_role="read"),
         "timepoint.await timepoint.import": replace(OPAQUE, host_role="check"),
         "timepoint.chain_external timepoint.export": replace(OPAQUE, host_role="signal"),
     },

@@ -1,9 +1,11 @@
 """`form-streams` on the models, the upstream cases and large programs."""
 
 import pytest
+from iree.compiler import compile_str
 
 from benchmarks.regions import count_regions
-from examples import compile_model as glue
+from lastuse.compiler import stream_phase
+from lastuse.compiler.flags import parse_flags
 from lastuse.ir.dialects import stream, streamable
 from lastuse.ir.dialects.func import EXECUTABLES
 from tests.cleanup.running import assert_model_results, assert_rows_grow_linearly, derived_rows
@@ -51,15 +53,18 @@ def test_models_have_no_more_regions_than_iree_makes():
     assert ours < original
 
 
-def test_iree_runs_our_regions_in_place_of_its_own(tmp_path):
-    """`tests/iree` does so for every model, but without IREE's pass for concurrency."""
+def test_iree_runs_our_regions_in_place_of_its_own():
+    """As a user of `opt` would, with IREE's own passes for lifetimes and concurrency."""
     (model,) = (each for each in MODELS if each.name == "gauss_solve")
-    ours, scheduled, output = (tmp_path / name for name in ("in.mlir", "cmd.mlir", "out.vmfb"))
-    ours.write_text(printed(optimized(model / "stream.mlir", [*ELIDE, "form-streams"])))
-    passes = [each for each in glue.stock_passes() if each != glue.SCHEDULE_EXECUTION]
-    glue.run_passes(ours, scheduled, passes, [])
-    glue.run_tool("iree-compile", scheduled, "--compile-from=stream", "-o", output)
-    outcome = run(output.read_bytes(), model_arrays(model, "inputs"))
+    ours = printed(optimized(model / "stream.mlir", [*ELIDE, "form-streams"]))
+    stock = stream_phase.stock_passes(parse_flags([]))
+    passes = stock[stock.index(stream_phase.REFINE) :]
+    passes[passes.index(stream_phase.SCHEDULE)] = stream_phase.in_functions(
+        "iree-stream-schedule-concurrency"
+    )
+    scheduled = iree_opt(ours, f"--pass-pipeline=builtin.module({','.join(passes)})")
+    flatbuffer = compile_str(scheduled, extra_args=["--compile-from=stream"])
+    outcome = run(flatbuffer, model_arrays(model, "inputs"))
     assert_expected(outcome.results, model)
     assert all(outcome.intact)
 

@@ -27,7 +27,8 @@ _EXTERNAL_RESOURCE = parse_type("!stream.resource<external>")
 
 _STATED_BY_HANDLERS = """
     accepts_range apart borrowed branch_edge carries consuming_import converts copies donated
-    counted fixed_lifetime global_copy
+    counted fixed_lifetime global_copy import_form named_write
+    optional_write whole_update writes_with
     escapes extent fixed_global generates hands_over imports loads next_access opaque passes
     passes_handle reads replaces_range result_slot returns_to same_elements same_range selects
     shifted_view slices sole_handle stores tie unknown_region updates views writes
@@ -70,7 +71,8 @@ def _other_handler(op: Operation) -> Handler | None:
     if not all(type.kind == "resource" or has_memref(type) for type in stored):
         return Sink.unknown
     if op.name in BUILT_IN and any(type.kind == "resource" for type in stored):
-        return Sink.unknown
+        is_view = record_of(op).views and all(type.kind == "resource" for type in stored)
+        return stream.passes_through if is_view else Sink.unknown
     return _TENSOR_HANDLERS.get(op.name, described)
 
 

@@ -8,7 +8,7 @@ from lastuse.ir.dialects.tensor import has_memref
 # These read the shape that a handle states, and never its storage.
 _HANDLE_QUERIES = frozenset(
     f"hal.buffer_view.{name}" for name in ("assert", "dim", "element_type", "encoding_type", "rank")
-)
+) | {"hal.buffer.assert", "hal.buffer.length"}
 
 
 def _function(sink: Sink, op: Operation) -> None:
@@ -16,7 +16,7 @@ def _function(sink: Sink, op: Operation) -> None:
         sink.state("convertible", op.id)
     if not func.has_body(op):
         return
-    is_entry = func.function_name(op) == sink.settings.entry
+    is_entry = op in sink.entries
     for slot in sink.program.result_slots(op):
         sink.state("result_slot", slot.id, op.id)
     for parameter in op.body.arguments:
@@ -49,7 +49,7 @@ def _tensor_parameter(sink: Sink, parameter: Value, writable: bool | None) -> No
 
 def _is_interface(sink: Sink, function: Operation) -> bool:
     """Whether someone outside calls `function`, so that its memrefs must be as its tensors were."""
-    return func.is_public(function) or func.function_name(function) == sink.settings.entry
+    return func.is_public(function) or function in sink.entries
 
 
 def _has_tensors(function: Operation) -> bool:

@@ -1,7 +1,8 @@
 """The words in which each dialect says what its ops do with buffers."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
+from lastuse.frontend.entry import entry_functions
 from lastuse.frontend.facts.provider import Request
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects.tensor import has_memref
@@ -34,14 +35,20 @@ class Sink:
         self.rows = request.rows
         self.program = request.program
         self.settings = request.settings
+        self.entries = entry_functions(request.program.module, request.settings.entry)
         #: Finding constant ranges costs time that most solves can spare.
         self.wants_ranges = "extent" in request.wanted or "accepts_range" in request.wanted
         #: The tensors that cannot show a buffer of ours.
         self.unbuffered: set[Value] = set()
+        self._numbers: dict[Hashable, int] = {}
         self._extents: list[tuple[int, int, int, int, int]] = []
 
     def state(self, relation: str, *row: int | str) -> None:
         self.rows[relation].append(row)
+
+    def number(self, key: Hashable) -> int:
+        """The same number for equal keys."""
+        return self._numbers.setdefault(key, len(self._numbers))
 
     def operand(self, relation: str, op: Operation, index: int) -> None:
         """State `reads`, `writes`, `escapes` or `hands_over` of an operand."""

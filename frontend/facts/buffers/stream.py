@@ -1,7 +1,7 @@
 """Buffers in IREE's `stream` dialect."""
 
 from lastuse.frontend.facts.buffers.sink import Box, Handler, Sink, apart, buffers_among, is_buffer
-from lastuse.ir.core import Operation
+from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import stream
 from lastuse.ir.dialects.arith import constant_integer
 
@@ -19,8 +19,13 @@ def _access(sink: Sink, op: Operation) -> None:
     read = [index for index, _ in buffers_among(op.operands) if index not in written]
     for index, result in written.items():
         sink.write(op, index, result)
+        if (last := stream.joint_operands(op, index)[-1]) != index:
+            sink.state("writes_with", op.id, index, last)
     for index in read:
         sink.operand("reads", op, index)
+    for position, index in stream.optional_ties(op).items():
+        sink.write(op, index, op.results[position])
+        sink.state("optional_write", op.id, index)
     if written and read:
         boxes = _boxes(op)
         for index in boxes.keys() & read:
@@ -29,6 +34,10 @@ def _access(sink: Sink, op: Operation) -> None:
                     sink.state("apart", op.id, index, target)
     if op.name == stream.UPDATE:
         sink.state("updates", op.id, op.result.id)
+        if imported := stream.named_import(op):
+            sink.state("named_write", op.id, imported.operands[0].id)
+        elif stream.replaces_all(op):
+            sink.state("whole_update", op.id)
     if sink.wants_ranges:
         _ranges(sink, op, read)
 
@@ -87,13 +96,26 @@ def _views(sink: Sink, op: Operation) -> None:
         sink.view(op, source, result, shifted=op.name == stream.SUBVIEW)
 
 
+def passes_through(sink: Sink, op: Operation) -> None:
+    for index, source in buffers_among(op.operands):
+        sink.view(op, source, op.results[index])
+
+
 def _import(sink: Sink, op: Operation) -> None:
     if is_buffer(op.operands[0]):
         sink.unknown(op)
         return
     sink.state("imports", op.id, op.operands[0].id, op.result.id)
+    sink.state(
+        "import_form", op.id, sink.number((op.result.type, _size(op), stream.own_affinity(op)))
+    )
     if op.attr("consume"):
         sink.state("consuming_import", op.id)
+
+
+def _size(imported: Operation) -> Value | int:
+    size = imported.operands[-1]
+    return size if (number := constant_integer(size)) is None else number
 
 
 def _export(sink: Sink, op: Operation) -> None:
@@ -128,7 +150,15 @@ def _generate(sink: Sink, op: Operation) -> None:
 
 
 def _constant(sink: Sink, op: Operation) -> None:
-    sink.borrowed(op.result, "constant", op)
+    # IREE gives a variable's initial contents storage of their own.
+    if stream.lifetime(op.result) != "variable":
+        sink.borrowed(op.result, "constant", op)
+
+
+def _transients(sink: Sink, op: Operation) -> None:
+    """Names the caller's scratch storage, which IREE uses only after all our passes."""
+    sink.view(op, op.operands[0], op.result)
+    sink.operand("escapes", op, 2)
 
 
 HANDLERS: dict[str, Handler] = {
@@ -140,6 +170,7 @@ HANDLERS: dict[str, Handler] = {
     stream.SLICE: _slice,
     stream.SUBVIEW: _views,
     stream.TRANSFER: _copy,
+    stream.TRANSIENTS: _transients,
     "stream.async.alloca": _generate,
     "stream.async.barrier": _views,
     "stream.async.constant": _constant,

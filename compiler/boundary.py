@@ -1,0 +1,100 @@
+"""What a model's signature promises its caller, restated on the stream IR that IREE makes of it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from lastuse.frontend.entry import entry_functions
+from lastuse.ir.attributes import dictionary_body, entries
+from lastuse.ir.builder import Builder
+from lastuse.ir.core import Operation, Value
+from lastuse.ir.dialects import func, stream
+from lastuse.ir.module import Module
+from lastuse.ir.syntax import split_list
+
+#: For each function of the model as it was given, what `Iree.read` found.
+Signatures = Mapping[str, Mapping[str, Any]]
+
+_SHIELD = "util.optimization_barrier"
+
+
+def restate(module: Module, signatures: Signatures) -> None:
+    for name, signature in signatures.items():
+        for function in entry_functions(module, name):
+            for index in signature["jax.buffer_donor"]:
+                _mark_writable(function, index)
+            ends = (block.terminator for block in function.regions[0].blocks)
+            for leaving in (op for op in ends if op.name in func.RETURNS):
+                for index in signature["tensor_results"]:
+                    _return_old_contents(module, leaving, index)
+
+
+def shield_named_storage(module: Module) -> None:
+    """Hide from IREE's folders what goes into named storage, and what is exported beside it.
+
+    They would turn a write of zeros into new storage, and return the handle of an overwritten
+    argument for its old value.
+    """
+    for function in module.root.body:
+        ops = list(function.walk(func.EXECUTABLES))
+        sites = [(op, 4) for op in ops if stream.named_import(op)]
+        for op, index in sites and [*sites, *((op, 0) for op in ops if op.name == stream.EXPORT)]:
+            source = op.operands[index]
+            shield = Builder.before(op).create(_SHIELD, [source], [source.type])
+            shield.set_attr("lastuse.shield", "unit")
+            op.set_operand(index, shield.result)
+
+
+def remove_shields(module: Module) -> None:
+    for op in module.root.walk(func.EXECUTABLES):
+        if op.name == _SHIELD and op.attr("lastuse.shield"):
+            op.result.replace_uses(op.operands[0])
+            op.erase()
+
+
+def mutated_arguments(module: Module, signatures: Signatures) -> dict[str, list[int]]:
+    """For each function, the arguments that it updates for its caller, who has not donated them."""
+    found = {}
+    for name, signature in signatures.items():
+        parameters = (it for f in entry_functions(module, name) for it in f.body.arguments)
+        written = {parameter.index for parameter in parameters if _named_write(parameter)}
+        found[name] = sorted(written - set(signature["tf.aliasing_output"]))
+    return found
+
+
+def _mark_writable(function: Operation, index: int) -> None:
+    stated = function.attr_text("arg_attrs")
+    listed = split_list(stated[1:-1]) if stated else ["{}"] * len(function.body.arguments)
+    marked = {**entries(listed[index][1:-1]), "bufferization.writable": "true"}
+    listed[index] = f"{{{dictionary_body(marked)}}}"
+    function.set_attr("arg_attrs", f"[{', '.join(listed)}]")
+
+
+def _named_write(handle: Value) -> Operation | None:
+    """An update that delivers a result into the storage of `handle`."""
+    pending = [user.result for user, _ in handle.uses if user.name == stream.IMPORT]
+    while pending:
+        for user, index in pending.pop().uses:
+            if user.name == stream.AWAIT:
+                pending.append(user.results[index])
+            elif index == 0 and stream.named_import(user):
+                return user
+    return None
+
+
+def _return_old_contents(module: Module, leaving: Operation, index: int) -> None:
+    """IREE returns the handle of an argument for its value, even if it overwrites that storage."""
+    handle = leaving.operands[index]
+    write = _named_write(handle) if handle.producer is None else None
+    if write is None or (imported := stream.named_import(write)) is None:
+        return
+    if write.block not in (leaving.block, handle.block):
+        cause = f"result {index} is the old value of an argument that a nested block overwrites"
+        raise module.error(leaving, f"{cause}, and IREE has lost that value")
+    properties = {"source_encoding": imported.attr_text("result_encoding") or ""}
+    if affinity := stream.own_affinity(imported):
+        properties["affinity"] = affinity
+    operands = [write.operands[0], *imported.operands[1:]]
+    export = Builder.before(leaving, write).create(
+        stream.EXPORT, operands, [handle.type], properties
+    )
+    leaving.set_operand(index, export.result)

@@ -1,0 +1,131 @@
+"""IREE's compiler, which holds the module in a child process and lends it to our passes."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from lastuse.compiler.flags import Flags
+from lastuse.frontend.parser import parse_generic
+from lastuse.frontend.printer import print_generic
+from lastuse.frontend.servers import Server, ServerDied, describe_status
+from lastuse.frontend.translator import Rejected
+from lastuse.frontend.weights import split_metadata
+from lastuse.ir.core import Operation, Value
+from lastuse.ir.errors import LastuseError, Place
+from lastuse.ir.module import Module, Source
+from lastuse.ir.syntax import STRING, unquote
+from lastuse.ir.timing import Timer
+
+#: `stream_phase.py` spells out the passes of these releases.
+SUPPORTED_VERSIONS = ("3.14",)
+
+_POSITION = re.compile(rf"({STRING}):(\d+):(\d+)")
+
+
+def check_version() -> None:
+    found = metadata.version("iree-base-compiler")
+    if ".".join(found.split(".")[:2]) not in SUPPORTED_VERSIONS:
+        supported = " and ".join(SUPPORTED_VERSIONS)
+        raise LastuseError(f"compile supports IREE {supported}, but iree-base-compiler is {found}")
+
+
+class Iree:
+    """One compilation. It starts at once, so that its imports overlap with ours."""
+
+    def __init__(self, scratch: Path) -> None:
+        #: A folder for exchanges.
+        self.scratch = scratch
+        #: What messages call the model.
+        self.name = "<model>"
+        self.timer = Timer()
+        self._server = Server(Path(__file__).with_name("iree_server.py"))
+        self._server.start()
+        self._log = scratch / "log"
+        self._log.touch()
+        self._logged = 0
+
+    def close(self) -> None:
+        self._server.stop()
+
+    def read(self, path: Path, flags: Flags) -> dict[str, dict[str, Any]]:
+        """Parse the model. Returns the tensor results and donated arguments of each function."""
+        self._ask("start", flags.compiler, str(self._log), flags.driver)
+        signatures: dict[str, dict[str, Any]] = json.loads(self._ask("parse", str(path), self.name))
+        return signatures
+
+    def run_phases(self, after: str, last: str) -> None:
+        self._ask("run_phases", after, last)
+
+    def run_passes(self, passes: Sequence[str]) -> None:
+        self._ask("run_passes", ",".join(passes))
+
+    def write(self, path: Path, form: str = "custom") -> None:
+        self._ask("write", str(path), form)
+
+    def module(self, *, kernels: bool = False) -> Module:
+        """The module as it stands. It lacks the weights, and device code unless `kernels`."""
+        path = self.scratch / "exported.mlir"
+        self._ask("export", str(path), kernels)
+        with self.timer.phase("parse"):
+            source = Source(self.name, path.read_text())
+            text, resources = split_metadata(source.text)
+            parsed = parse_generic(text, self.name)
+        return Module(parsed.root, source, metadata=resources, locations=parsed.locations)
+
+    @contextmanager
+    def edited(self, *, kernels: bool = False) -> Iterator[Module]:
+        """Yield the module, and go on with whatever it has then become.
+
+        It travels in generic form, because custom syntax cannot say which of two equal operands
+        is tied.
+        """
+        module = self.module(kernels=kernels)
+        yield module
+        path = self.scratch / "edited.mlir"
+        with self.timer.phase("print"):
+            aliases = "".join(f"{name} = loc({it})\n" for name, it in module.locations.items())
+            text = print_generic(module.root, _location, aliases=True)
+            path.write_text(aliases + text + module.metadata)
+        self._ask("replace", str(path))
+
+    def _ask(self, *request: Any) -> str:
+        try:
+            with self.timer.phase("iree"):
+                answer = self._server.ask(request)
+        except ServerDied as death:
+            raise self._death(request[0], death.status) from None
+        if isinstance(answer, tuple):
+            raise self._error(*answer)
+        sys.stderr.write(self._news())
+        return answer.decode()
+
+    def _news(self) -> str:
+        """What IREE has printed since we last looked: warnings, and dumps that flags ask for."""
+        with self._log.open("rb") as log:
+            log.seek(self._logged)
+            news = log.read()
+        self._logged += len(news)
+        return news.decode(errors="replace")
+
+    def _death(self, step: str, status: int) -> LastuseError:
+        said = self._news().strip().removeprefix("iree-compile: ")
+        if step == "start" and said:
+            return LastuseError(Rejected(said.partition(".  Try:")[0]).message)
+        cause = f": {Rejected(said).message}" if said else ""
+        return LastuseError(f"IREE crashed ({describe_status(status)}){cause}", Place(self.name))
+
+    def _error(self, message: str, location: str) -> LastuseError:
+        place = Place(self.name)
+        if position := _POSITION.search(location):
+            place = Place(unquote(position[1]), int(position[2]), int(position[3]))
+        return LastuseError(Rejected(message or self._news().strip()).message, place)
+
+
+def _location(item: Operation | Value) -> str:
+    op = item.block.parent_op if isinstance(item, Value) else item
+    return f" loc({op.origin or 'unknown'})"

@@ -1,0 +1,234 @@
+"""The child process that holds one module through all of IREE's pipeline.
+
+It is run by path, and imports none of lastuse. IREE reads its flags once in the life of a process,
+so each compilation has its own. A request is the name of a method of `Compilation` and its
+arguments. `frontend/servers.py` describes the protocol.
+"""
+
+import ctypes
+import json
+import marshal
+import os
+import resource
+import signal
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+_WEIGHT = "lastuse.weight"
+_HOLDERS_OF_WEIGHTS = {
+    "arith.constant": "value",
+    "stream.async.constant": "value",
+    "util.buffer.constant": "value",
+    "util.global": "initial_value",
+}
+#: Smaller constants cost less to print than to set aside.
+_SMALLEST_WEIGHT = 64
+_MARKS_OF_DONATION = ("jax.buffer_donor", "tf.aliasing_output")
+
+
+class Failed(Exception):
+    """IREE gave up. Its diagnostics say why."""
+
+
+class Compilation:
+    def __init__(self) -> None:
+        from iree.compiler import ir
+        from iree.compiler.api import ctypes_dl
+
+        self.ir, self.api = ir, ctypes_dl
+        self.errors: list[tuple[str, str]] = []
+        #: What `export` has kept back, for `replace` to put in again.
+        self.weights: list[Any] = []
+        self.kernels: dict[str, Any] = {}
+
+    def start(self, flags: list[str], log: str, driver_flags: dict[str, str]) -> None:
+        os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), 2)
+        os.dup2(2, 1)
+        self.api._initializeGlobalCL("iree-compile", *flags)
+        self.driver_flags = driver_flags
+        self.session = self.api.Session()
+        self.context = self.session.context
+        self.context.attach_diagnostic_handler(self._diagnose)
+
+    def _diagnose(self, diagnostic: Any) -> bool:
+        if diagnostic.severity == self.ir.DiagnosticSeverity.ERROR:
+            self.errors.append((diagnostic.message, str(diagnostic.location)))
+        else:
+            print(f"{diagnostic.severity.name.lower()}: {diagnostic.message}", file=sys.stderr)
+        return True
+
+    def parse(self, path: str, name: str) -> str:
+        """Read the model. Answers with what its functions say that IREE will forget."""
+        if path == name:
+            self.source = self.api.Source.open_file(self.session, path)
+        else:
+            data = Path(path).read_bytes()
+            self.source = self.api.Source.wrap_buffer(self.session, data, buffer_name=name)
+        # Bytecode's weights stay in the source, which lives as long as its invocation.
+        self.reader = self.session.invocation()
+        _require(self.reader.parse_source(self.source))
+        self.module = self.reader.export_module()
+        functions = (op for op in self._top_level() if op.name in ("func.func", "util.func"))
+        return json.dumps({op.attributes["sym_name"].value: _signature(op) for op in functions})
+
+    def run_phases(self, after: str, last: str) -> None:
+        invocation = self._invocation()
+        self._set(invocation, "SetCompileFromPhase", after)
+        self._set(invocation, "SetCompileToPhase", last)
+        _require(invocation.execute())
+
+    def run_passes(self, pipeline: str) -> None:
+        _require(self._invocation().execute_text_pass_pipeline(pipeline))
+
+    def _invocation(self) -> Any:
+        invocation, given = self.session.invocation(), self.driver_flags
+        verifies = given.get("verify", "").lower() not in ("0", "false")
+        self._set(invocation, "SetVerifyIR", ctypes.c_bool(verifies))
+        self._set(
+            invocation, "SetDumpCompilationPhasesTo", given.get("dump-compilation-phases-to", "")
+        )
+        try:
+            invocation.import_module(self.module)
+        except RuntimeError:
+            raise Failed from None
+        return invocation
+
+    def _set(self, invocation: Any, setter: str, value: Any) -> None:
+        """The bindings wrap none of these functions of IREE's C interface."""
+        argument = value.encode() if isinstance(value, str) else value
+        function = getattr(self.api._dylib, f"ireeCompilerInvocation{setter}")
+        function(ctypes.c_void_p(invocation._inv_p), argument)
+
+    def export(self, path: str, with_kernels: bool) -> None:
+        """Write the module in generic form, without its weights, and perhaps its device code."""
+        copy = self.module.clone()
+        self.weights, self.kernels = [], {}
+        if not with_kernels:
+            self.kernels = dict(_kernels(self.module))
+            for _, kernel in _kernels(copy):
+                kernel.erase()
+        with self.context:
+            copy.walk(self._set_weight_aside)
+        copy.print(
+            file=path, print_generic_op_form=True, enable_debug_info=True, assume_verified=True
+        )
+        copy.erase()
+
+    def _set_weight_aside(self, op: Any) -> Any:
+        ir, key = self.ir, _HOLDERS_OF_WEIGHTS.get(op.name)
+        if key and key in op.attributes and self._is_weight(weight := op.attributes[key]):
+            op.attributes[_WEIGHT] = ir.StringAttr.get(str(len(self.weights)))
+            op.attributes[key] = ir.Attribute.parse(f"dense_resource<__elided__> : {weight.type}")
+            self.weights.append(weight)
+        return ir.WalkResult.ADVANCE
+
+    def _is_weight(self, attribute: Any) -> bool:
+        if isinstance(attribute, self.ir.DenseElementsAttr):
+            return not attribute.is_splat and len(attribute) >= _SMALLEST_WEIGHT
+        return isinstance(attribute, self.ir.DenseResourceElementsAttr)
+
+    def replace(self, path: str) -> None:
+        """Take the module in `path`, an edited export, in place of this one."""
+        try:
+            edited = self.ir.Operation.parse(Path(path).read_text(), context=self.context).operation
+        except self.ir.MLIRError as error:
+            self.errors += [(each.message, str(each.location)) for each in error.error_diagnostics]
+            raise Failed from None
+        if self.weights:
+            edited.walk(self._put_weight_back)
+        for op in edited.regions[0].blocks[0].operations:
+            if op.operation.name == "stream.executable" and _name(op) in self.kernels:
+                self.kernels[_name(op)].move_before(op.regions[0].blocks[0].operations[-1])
+        self.kernels = {}
+        self.module.erase()
+        self.module = edited
+
+    def _put_weight_back(self, op: Any) -> Any:
+        if op.name in _HOLDERS_OF_WEIGHTS and _WEIGHT in op.attributes:
+            number = int(op.attributes[_WEIGHT].value)
+            op.attributes[_HOLDERS_OF_WEIGHTS[op.name]] = self.weights[number]
+            del op.attributes[_WEIGHT]
+        return self.ir.WalkResult.ADVANCE
+
+    def write(self, path: str, form: str) -> None:
+        """Write the whole module as "custom", "generic", "mlirbc", "vm-bytecode" or "vm-c"."""
+        if form == "generic":
+            self.module.print(file=path, print_generic_op_form=True, assume_verified=True)
+            return
+        writer = {
+            "custom": "IR",
+            "mlirbc": "IRBytecode",
+            "vm-bytecode": "VMBytecode",
+            "vm-c": "VMCSource",
+        }[form]
+        function = getattr(self.api._dylib, f"ireeCompilerInvocationOutput{writer}")
+        function.restype = ctypes.c_void_p
+        invocation, output = self._invocation(), self.api.Output.open_file(path)
+        latest_version = [-1] * (form == "mlirbc")
+        error = function(ctypes.c_void_p(invocation._inv_p), output._output_p, *latest_version)
+        self.api._handle_error(error, Failed)
+        output.keep().close()
+
+    def _top_level(self) -> Iterator[Any]:
+        return (op.operation for op in self.module.regions[0].blocks[0].operations)
+
+
+def _require(succeeded: bool) -> None:
+    if not succeeded:
+        raise Failed
+
+
+def _name(symbol: Any) -> str:
+    return str(symbol.attributes["sym_name"].value)
+
+
+def _kernels(module: Any) -> list[tuple[str, Any]]:
+    """The module of device code in each executable."""
+    return [
+        (_name(op), inner)
+        for op in module.regions[0].blocks[0].operations
+        if op.operation.name == "stream.executable"
+        for inner in op.regions[0].blocks[0].operations
+        if inner.operation.name == "builtin.module"
+    ]
+
+
+def _signature(function: Any) -> dict[str, Any]:
+    listed = function.attributes["arg_attrs"] if "arg_attrs" in function.attributes else ()  # noqa: SIM401
+    marks = {
+        mark: [
+            index
+            for index, stated in enumerate(listed)
+            if mark in stated and str(stated[mark]) != "false"
+        ]
+        for mark in _MARKS_OF_DONATION
+    }
+    results = enumerate(function.attributes["function_type"].value.results)
+    return {"tensor_results": [index for index, type in results if "tensor<" in str(type)], **marks}
+
+
+def main() -> None:
+    # The parent ends this process, also when the terminal interrupts both.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.path[:] = sys.argv[1:]
+    # The bindings do without NumPy, which is half of their import time.
+    sys.modules["numpy"] = None  # type: ignore[assignment]
+    answers = os.fdopen(os.dup(1), "wb")
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    compilation = Compilation()
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        method, *arguments = marshal.load(sys.stdin.buffer)
+        text, fault = "", None
+        try:
+            text = getattr(compilation, method)(*arguments) or ""
+        except Failed as failure:
+            fault = (compilation.errors or [(str(failure), "")])[0]
+        answers.write(text.encode() + b"\0" + marshal.dumps(fault))
+        answers.flush()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,160 @@
+"""The code that a `stream.async.dispatch` runs, and how it touches its bindings."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from lastuse.ir.core import Operation, Value
+from lastuse.ir.dialects import flow, linalg, stream
+from lastuse.ir.dialects.arith import constant_integer
+from lastuse.ir.dialects.bounds import slice_bounds
+from lastuse.ir.symbols import SymbolTables
+
+SUBSPAN = "stream.binding.subspan"
+
+#: These make a tensor without running over one.
+_WITHOUT_LOOPS = frozenset({"arith.constant", "tensor.empty", flow.LOAD})
+
+
+class Kernel:
+    """A function with an argument for each operand of its dispatch, then each untied result."""
+
+    def __init__(self, function: Operation) -> None:
+        self.function = function
+
+    @property
+    def executable(self) -> Operation:
+        return next(op for op in self.function.ancestors() if op.name == "stream.executable")
+
+    def binding(self, position: int) -> Value | None:
+        """The tensor that argument `position` is seen as, if just one, from its start."""
+        users = [user for user, _ in self.function.body.arguments[position].uses]
+        if len(users) != 1 or users[0].name != SUBSPAN or users[0].result.type.kind != "binding":
+            return None
+        return users[0].result if constant_integer(users[0].operands[1]) == 0 else None
+
+    def could_reuse(self, read: int, written: int) -> bool:
+        """Whether argument `written` could be the storage of argument `read`."""
+        load, store = self._sole_access(read, flow.LOAD), self._sole_access(written, flow.STORE)
+        if load is None or store is None or load.segments()[1] != store.segments()[2]:
+            return False
+        stored, type = store.operands[0], load.result.type
+        loop = stored.producer
+        is_plain = stored.type is type and not type.parameters and type.element.width >= 8
+        if not is_plain or loop is None or loop is not self._only_loop:
+            return False
+        target = len(loop.operands) - len(loop.results) + stored.index
+        uses = load.result.uses
+        # As the initial value of another result, the binding could receive that result too.
+        return all(
+            user is loop
+            and linalg.in_step(loop, index, target)
+            and (index == target or index < len(loop.operands) - len(loop.results))
+            for user, index in uses
+        )
+
+    def _sole_access(self, position: int, name: str) -> Operation | None:
+        binding = self.binding(position)
+        users = [user for user, _ in binding.uses] if binding else []
+        is_sole = len(users) == 1 and users[0].name == name and flow.covers_binding(users[0])
+        return users[0] if is_sole else None
+
+    @cached_property
+    def _only_loop(self) -> Operation | None:
+        """With a second op on tensors, IREE may keep its result in the binding of the last."""
+        loops = [
+            op
+            for op in self.function.body
+            if op.name not in _WITHOUT_LOOPS
+            and (op.regions or any(value.type.kind == "tensor" for value in op.results))
+        ]
+        return loops[0] if len(loops) == 1 and loops[0].name == linalg.GENERIC else None
+
+    def racing_loads(self, position: int) -> list[Operation]:
+        """The loads of an argument that may see what this dispatch stores to it."""
+        binding = self.binding(position)
+        users = [user for user, _ in binding.uses] if binding else []
+        stores = [user for user in users if user.name == flow.STORE]
+        loads = (user for user in users if user.name == flow.LOAD)
+        return [load for load in loads if any(_races(load, store) for store in stores)]
+
+
+def kernel_of(dispatch: Operation, symbols: SymbolTables) -> Kernel | None:
+    """None if the dispatch may run one of several, or its code is not to be seen."""
+    entry_points = dispatch.attr("entry_points", ())
+    export = symbols.lookup(dispatch, entry_points[0]) if len(entry_points) == 1 else None
+    if export is None or export.name != "stream.executable.export":
+        return None
+    inner = next((op for op in export.block if op.name == "builtin.module"), None)
+    function = symbols.members(inner).get(export.attr("function_ref").path[0]) if inner else None
+    if function is None or len(function.regions[0].blocks) != 1:
+        return None
+    arguments = len(dispatch.segments()[1]) + len(dispatch.results) - len(stream.ties(dispatch))
+    return Kernel(function) if len(function.body.arguments) == arguments else None
+
+
+def result_positions(dispatch: Operation) -> dict[Value, int]:
+    """The argument of the kernel that each untied result of a dispatch is."""
+    tied = stream.ties(dispatch)
+    untied = (result for result in dispatch.results if result.index not in tied)
+    return {result: at for at, result in enumerate(untied, len(dispatch.segments()[1]))}
+
+
+def _races(load: Operation, store: Operation) -> bool:
+    axes = list(
+        zip(
+            zip(*slice_bounds(load), strict=True),
+            zip(*slice_bounds(store), strict=True),
+            strict=True,
+        )
+    )
+    if any(_are_apart(*axis) or _are_apart(*axis[::-1]) for axis in axes):
+        return False
+    if all(written[1] == 1 for _, written in axes):
+        # One element is stored once, after all that it is computed from has been read.
+        return any(user.name == flow.STORE and user is not store for user in _users(load.result))
+    # Along an axis of one element, the two are the same place or do not meet.
+    is_aligned = all(read == written or read[1] == written[1] == 1 for read, written in axes)
+    return not (is_aligned and _stays_in_step(load.result))
+
+
+def _are_apart(first: tuple[int | Value, ...], second: tuple[int | Value, ...]) -> bool:
+    offset, size, stride = first
+    if not (isinstance(offset, int) and isinstance(size, int) and isinstance(stride, int)):
+        return False
+    return isinstance(second[0], int) and stride > 0 and offset + (size - 1) * stride < second[0]
+
+
+def _stays_in_step(tensor: Value) -> bool:
+    """Whether each element of `tensor` bears only on the same element of what is stored."""
+    for user, index in tensor.uses:
+        first_output = len(user.operands) - len(user.results)
+        if user.name in (flow.STORE, "tensor.dim") or _is_destination(user, index):
+            continue
+        outputs = range(first_output, len(user.operands))
+        if not linalg.has_destinations(user) or not all(map(_stays_in_step, user.results)):
+            return False
+        if not all(linalg.in_step(user, index, output) for output in outputs):
+            return False
+    return True
+
+
+def _is_destination(op: Operation, index: int) -> bool:
+    """An op knows how to overwrite its own destination."""
+    if op.name.startswith(("linalg.", "iree_linalg_ext.")):
+        return index >= len(op.operands) - len(op.results)
+    return (op.name in ("tensor.insert", "tensor.insert_slice") and index == 1) or op.name in (
+        "scf.for",
+        "scf.forall",
+    )
+
+
+def _users(value: Value) -> Iterator[Operation]:
+    """All that `value` bears on."""
+    pending, seen = [value], set()
+    while pending:
+        for user, _ in pending.pop().uses:
+            for op in (user, *user.ancestors()):
+                if op not in seen:
+                    seen.add(op)
+                    pending += op.results
+                    yield op
