@@ -123,7 +123,8 @@ def _size_operand(resource: Value) -> Value | None:
 
 def _stand_in_type(value: Value) -> Type:
     if value.type.kind != "resource":
-        return parse_type("tensor<?xf32>")
+        asked = [user.attr("index") for user, _ in value.uses if user.name == "hal.buffer_view.dim"]
+        return shaped_type("tensor", [None] * (max(asked, default=0) + 1), parse_type("f32"))
     stated = _size_operand(value)
     size = constant_integer(stated) if stated else None
     return shaped_type("tensor", [_RESOURCE_BYTES if size is None else size], parse_type("ui8"))
