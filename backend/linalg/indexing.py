@@ -16,21 +16,21 @@ from lastuse.ir.core import Operation
 
 def _slices(
     op: Operation, whole: Array, batched: Array, indices: Array, mask: Array | None = None
-) -> tuple[Array, tuple[Array, ...]]:
-    """The entries of the batch that are on, and the index of their slices in `whole`."""
+) -> tuple[Array, Array]:
+    """For each entry of the batch, whether it is on, and the index of its slice in `whole`."""
     axes = op.attr("dimension_map")
-    depth = len(axes)
-    batch = batched.shape[: batched.ndim - (whole.ndim - depth)]
+    batch = batched.shape[: batched.ndim - (whole.ndim - len(axes))]
     on = np.ones(batch, np.bool_) if mask is None else mask != 0
-    rows = indices.reshape(*batch, depth)[on].astype(np.int64)
-    columns = [rows[:, axes.index(axis)] for axis in range(depth)]
-    return on, checked_index(whole, columns + [rows[:0]] * (whole.ndim - depth))[:depth]
+    return on, indices.reshape(*batch, len(axes))[..., np.argsort(axes)].astype(np.int64)
 
 
 def gather(code: Code, op: Operation) -> Update:
     def update(frame: Frame, inputs: Sequence[Any], outputs: Sequence[Array]) -> None:
-        on, places = _slices(op, inputs[0], outputs[0], *inputs[1:])
-        outputs[0][on] = inputs[0][places]
+        source = inputs[0]
+        on, rows = _slices(op, source, outputs[0], *inputs[1:])
+        depth = rows.shape[-1]
+        places = checked_index(source, [*rows[on].T, *[np.arange(0)] * (source.ndim - depth)])
+        outputs[0][on] = source[places[:depth]]
 
     return update
 
@@ -46,16 +46,21 @@ def _without_repeats(places: Array) -> Iterator[Array]:
 
 
 def scatter(code: Code, op: Operation) -> Update:
-    """Updates of one place are combined in their order, as IREE's loops combine them."""
+    """Updates of one place are combined in their order, as IREE's loops combine them.
+
+    An update out of bounds is dropped. StableHLO says so, and IREE lowers its scatter to this one
+    with no guard, so programs rely on it.
+    """
     combine, heap = on_arrays(code, op), code.heap
 
     def update(frame: Frame, inputs: Sequence[Any], outputs: Sequence[Array]) -> None:
-        on, places = _slices(op, outputs[0], *inputs)
-        updates, target = inputs[0][on], outputs[0]
+        target = outputs[0]
+        on, rows = _slices(op, target, *inputs)
+        extents = target.shape[: rows.shape[-1]]
+        on = on & ((rows >= 0) & (rows < extents)).all(-1)
+        updates, places = inputs[0][on], tuple(rows[on].T)
         if updates.size:
-            for chosen in _without_repeats(
-                np.ravel_multi_index(places, target.shape[: len(places)])
-            ):
+            for chosen in _without_repeats(np.asarray(np.ravel_multi_index(places, extents))):
                 index = tuple(column[chosen] for column in places)
                 target[index] = combine(frame, updates[chosen], target[index])[0]
         heap.moved(updates.nbytes)

@@ -186,3 +186,18 @@ def tensor_export(code: Code, op: Operation) -> Kernel:
     return lambda tensor, *extents: BufferView(
         typed(as_bytes(tensor), 0, resolve_shape(type.shape, extents), dtype_of(type))
     )
+
+
+@computes("hal.tensor.alias")
+def tensor_alias(code: Code, op: Operation) -> Kernel:
+    storage = 1 + op.result.type.shape.count(None)
+
+    def kernel(*operands: Any) -> Array:
+        tensor: Array = operands[0]
+        # What was imported from the storage before is a value, and keeps the old contents.
+        view = operands[storage]
+        view.array, view.consumed = np.array(view.array, order="C"), True
+        typed(as_bytes(view.array), 0, tensor.shape, tensor.dtype)[...] = tensor
+        return tensor
+
+    return kernel

@@ -121,17 +121,17 @@ def _lane_indices(op: Operation, array: Array, operands: Sequence[Any]) -> tuple
     return _selected(array, indices, mask)
 
 
-@translates("vector.maskedload", "vector.gather", "vector.expandload")
-def masked_load(code: Code, op: Operation) -> Step:
+@computes("vector.maskedload", "vector.gather", "vector.expandload")
+def masked_load(code: Code, op: Operation) -> Kernel:
     read = _reader(op.operands[0])
 
-    def kernel(outer: Array | None, source: Any, *operands: Any) -> Array:
-        array, mask = read(source), operands[-2] if outer is None else operands[-2] & outer
+    def kernel(source: Any, *operands: Any) -> Array:
+        array, mask = read(source), operands[-2]
         result: Array = operands[-1].copy()
-        result[mask] = array[_lane_indices(op, array, (*operands[:-2], mask))]
+        result[mask] = array[_lane_indices(op, array, operands[:-1])]
         return result
 
-    return masked(code, op, kernel)
+    return kernel
 
 
 @computes("vector.maskedstore", "vector.scatter", "vector.compressstore")

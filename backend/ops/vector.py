@@ -18,7 +18,7 @@ from lastuse.backend.vectorize import open_grid
 from lastuse.ir.core import Operation, Value
 
 _MASKABLE = (
-    *("transfer_read", "transfer_write", "gather"),
+    *("transfer_read", "transfer_write"),
     *("reduction", "multi_reduction", "contract", "outerproduct"),
 )
 

@@ -7,7 +7,8 @@ import pytest
 
 from lastuse.ir.errors import LastuseError
 from tests.backend.running import results, run
-from tests.backend.with_iree import LLVM, VMVX, iree_compile, load
+from tests.backend.with_iree import iree_compile, load
+from tests.compile.running import GENERIC_CPU, VMVX
 from tests.support import iree_opt, parse
 
 RANDOM = np.random.default_rng(0)
@@ -215,7 +216,10 @@ def compiled():
     text = "\n".join(map(function, CASES))
     beyond_vmvx = [name for name in CASES if name.startswith(("quantize", "winograd"))]
     stages = {}
-    for names, flags in ((beyond_vmvx, LLVM), ([n for n in CASES if n not in beyond_vmvx], VMVX)):
+    for names, flags in (
+        (beyond_vmvx, GENERIC_CPU),
+        ([n for n in CASES if n not in beyond_vmvx], VMVX),
+    ):
         flatbuffer, stream = iree_compile("\n".join(map(function, names)), *flags)
         stages |= dict.fromkeys(names, (load(flatbuffer), parse(stream)))
     on_memrefs = "\n".join(function(name, "memref") for name in CASES if "quantize" not in name)
@@ -273,10 +277,12 @@ def test_attention_in_base_e_equals_irees_decomposition():
 
 
 @pytest.mark.parametrize("index", [-1, 4])
-def test_a_scatter_out_of_bounds_is_an_error(index):
-    updates, indices, original = arguments("scatter_rows")
-    with pytest.raises(LastuseError, match=rf"scatter: index {index} is out of bounds"):
-        run(function("scatter_rows"), updates, indices * 0 + index, original, entry="scatter_rows")
+def test_out_of_bounds_a_scatter_drops_its_update_and_a_gather_is_an_error(index):
+    given = np.float32([1, 2, 3]), np.int32([index, 1, 0]), np.ones(3, bool), np.float32([10, 20])
+    assert results(function("scatter_masked"), *given, entry="scatter_masked") == [[-7, -18]]
+    source, indices, *rest = arguments("gather_masked")
+    with pytest.raises(LastuseError, match=rf"gather: index {index} is out of bounds"):
+        run(function("gather_masked"), source, indices * 0 + index, *rest, entry="gather_masked")
 
 
 def test_an_input_that_is_overwritten_in_place_is_an_error():

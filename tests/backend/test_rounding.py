@@ -12,6 +12,8 @@ import pytest
 from lastuse.backend.values import dtype_of
 from lastuse.ir.types import parse_type
 from tests.backend.running import assert_same, results, run
+from tests.backend.with_iree import iree_compile, load
+from tests.compile.running import GENERIC_CPU
 from tests.support import iree_opt, optimized, parse
 
 MODES = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
@@ -99,3 +101,14 @@ def test_a_reduction_rounds_each_step_in_its_mode():
       return %r : tensor<f32>
     }"""
     assert results(text, np.full(3, 1e-10, "f"), np.ones((), "f")) == [1 + 3 * 2**-23]
+
+
+def test_scaling_equals_irees_runtime():
+    text = """func.func @main(%x: tensor<4xf32>, %scale: tensor<4xf32>) -> tensor<4xf32> {
+      %small = arith.scaling_truncf %x, %scale : tensor<4xf32>, tensor<4xf32> to tensor<4xf16>
+      %r = arith.scaling_extf %small, %x : tensor<4xf16>, tensor<4xf32> to tensor<4xf32>
+      return %r : tensor<4xf32>
+    }"""
+    given = np.float32([1.1, 3.9, 100, 0.3]), np.float32([1, 7, 0.3, 16])
+    expected = load(iree_compile(text, *GENERIC_CPU)[0])("main", *given)
+    assert_same(run(text, *given).results[0], expected[0], "scaled")

@@ -2,18 +2,9 @@
 
 import subprocess
 
-import iree.runtime as runtime
-import numpy as np
-
+from tests.compile.running import Instance
 from tests.support import TOOLS
 
-_LOCAL = "--iree-hal-target-device=local"
-VMVX = (_LOCAL, "--iree-hal-local-target-device-backends=vmvx")
-LLVM = (
-    _LOCAL,
-    "--iree-hal-local-target-device-backends=llvm-cpu",
-    "--iree-llvmcpu-target-cpu=generic",
-)
 _BEFORE_COPIES = "--mlir-print-ir-after=iree-stream-verify-lowering-to-async-resources"
 
 
@@ -32,15 +23,9 @@ def iree_compile(text, *flags):
     return done.stdout, dump.partition("\n")[2]
 
 
-def load(flatbuffer, *modules):
+def load(flatbuffer):
     """Gives a function that calls an entry by its name, on arrays, and returns a list of arrays."""
-    config = runtime.Config("local-sync")
-    main = runtime.VmModule.copy_buffer(config.vm_instance, flatbuffer)
-    loaded = runtime.load_vm_modules(*[make(config) for make in modules], main, config=config)
-
-    def call(entry, *inputs):
-        returned = loaded[-1][entry](*[runtime.asdevicearray(config.device, x) for x in inputs])
-        listed = returned if isinstance(returned, tuple) else [returned]
-        return [np.asarray(value).copy() for value in listed]
-
-    return call
+    instance = Instance(flatbuffer)
+    return lambda entry, *inputs: [
+        result.to_host().copy() for result in instance.call(entry, *map(instance.to_device, inputs))
+    ]
