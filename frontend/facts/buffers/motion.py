@@ -1,61 +1,44 @@
-"""Which ops could run earlier in their block, and what they would have to take along."""
+"""What bears on whether an op could run earlier in its block. `rules/program/motion.dl` decides."""
 
 from lastuse.frontend.facts.provider import Request, provides
 from lastuse.ir.core import Operation
-from lastuse.ir.dialects import control, func, stream
+from lastuse.ir.dialects import control, stream
 from lastuse.ir.dialects.effects import Effect, effects_of
+from lastuse.ir.ops import record_of
 
-_STREAM_VALUES = frozenset(
-    {stream.CAST, stream.CLONE, stream.SLICE, stream.SUBVIEW, stream.TRANSFER, stream.UPDATE}
-    | {f"stream.async.{name}" for name in ("alloca", "copy", "dispatch", "fill", "load", "splat")}
-)
 _HARMLESS = Effect.CONSTANT | Effect.TRAPS | Effect.REGIONS
-# These are observable, but no op relies on them to have run.
-_NO_GUARD = frozenset(
-    {"stream.tensor.export", "stream.tensor.import", "stream.timepoint.barrier", stream.SUBVIEW}
-)
+_ON_STORAGE = Effect.ALLOCATES | Effect.READS | Effect.WRITES | Effect.TRAPS
 
 
-def _is_movable(op: Operation) -> bool:
-    if op.name in _STREAM_VALUES or op.name == "bufferization.alloc_tensor":
-        return op.block.parent_op.name not in stream.REGIONS
-    if op.name in control.CHOICES or op.name in control.LOOPS or effects_of(op) & ~_HARMLESS:
-        return False
-    return not any(effects_of(inner) & ~(_HARMLESS | Effect.TERMINATOR) for inner in op.walk())
+def _only_computes(op: Operation, effects: Effect) -> bool:
+    if not effects & ~_HARMLESS:
+        return op.name not in control.CHOICES and op.name not in control.LOOPS
+    # Tensors and resources are values, so making and writing them is no effect.
+    kinds = {value.type.kind for value in (*op.operands, *op.results)}
+    is_on_values = op.name == stream.SUBVIEW or not effects & ~_ON_STORAGE
+    is_scheduled = op.parent is not None and op.block.parent_op.name in stream.REGIONS
+    return is_on_values and kinds.isdisjoint(("memref", "binding")) and not is_scheduled
 
 
-def _guards(ops: list[Operation]) -> set[Operation]:
-    """The ops that may check or wait for something, or that hold or call one that may."""
-    found: set[Operation] = set()
-    calls = [op for op in ops if op.name in func.CALLS]
-    called = {op.attr("callee").path[-1] for op in calls}
-
-    def add(guards: list[Operation]) -> None:
-        for guard in guards:
-            op: Operation | None = guard
-            while op is not None and op not in found:
-                found.add(op)
-                op = op.parent_op
-
-    stopping = Effect.OBSERVABLE | Effect.UNMODELLED
-    add([op for op in ops if effects_of(op) & stopping and op.name not in _NO_GUARD])
-    callees = (op for op in ops if op.name in func.FUNCTIONS and func.function_name(op) in called)
-    if any(callee in found or not func.has_body(callee) for callee in callees):
-        add(calls)
-    return found
+def _may_check(op: Operation, effects: Effect) -> bool:
+    only_hands_on = op.name == stream.SUBVIEW or record_of(op).host_role in ("import", "read")
+    return bool(effects & (Effect.OBSERVABLE | Effect.UNMODELLED)) and not only_hands_on
 
 
-@provides("movable", "depends_on")
+@provides("only_computes", "order_constraint", "depends_on")
 def motion(request: Request) -> None:
-    guards = _guards(request.program.ops)
-    for block in request.program.blocks:
-        floor = 0
-        for op in block:
-            if op in guards:
-                floor = op.id
-            elif _is_movable(op):
-                request.rows["movable"].append((op.id, floor * bool(effects_of(op) & Effect.TRAPS)))
-                sources = {value.producer for inner in op.walk() for value in inner.operands}
-                request.rows["depends_on"] += [
-                    (op.id, source.id) for source in sources if source and source.parent is block
-                ]
+    rows = request.rows
+    for op in request.program.ops:
+        effects = effects_of(op)
+        if effects & Effect.TRAPS:
+            rows["order_constraint"].append((op.id, "traps"))
+        if effects & ~(_HARMLESS | Effect.TERMINATOR):
+            rows["order_constraint"].append((op.id, "acts"))
+            if _may_check(op, effects):
+                rows["order_constraint"].append((op.id, "checks"))
+        if _only_computes(op, effects):
+            rows["only_computes"].append((op.id,))
+            sources = {value.producer for inner in op.walk() for value in inner.operands}
+            rows["depends_on"] += [
+                (op.id, it.id) for it in sources if it and it.parent is op.parent
+            ]

@@ -1,7 +1,6 @@
 """Which part of its buffer or tensor each access in a loop touches.
 
-Indices are compared, and overlapping ones merged, here: the rules get small numbers that are
-equal or not.
+Indices become sums, and their constants become ranks. `rules/loops/cells.dl` says which overlap.
 """
 
 import math
@@ -11,14 +10,24 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from lastuse.frontend.facts.loops.nest import Nests, has_zero
-from lastuse.frontend.facts.provider import Request
+from lastuse.frontend.facts.provider import Facts, Request
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects.access import Access, access_of, slice_columns
 from lastuse.ir.linear import Formula, Linear, Sums, Terms
 from lastuse.ir.ops import record_of
 from lastuse.ir.types import Type
 
-RELATIONS = ("access_address", "access_at_fixed_address", "access_cell", "access_location")
+RELATIONS = (
+    "access_address",
+    "access_at_fixed_address",
+    "access_box",
+    "access_location",
+    "box_interval",
+    "index_interval",
+)
+
+# The rules multiply within 32 bits.
+_LARGEST_WEIGHT = 1 << 30
 
 
 class _Window(NamedTuple):
@@ -79,9 +88,12 @@ def state(request: Request, nests: Nests) -> None:
         if not address or not (any(side.terms for side in box) or nests.holds(window.base)):
             rows["access_at_fixed_address"].append((op.id,))
     for (frame, family), sightings in families.items():
-        for sighting, cell in zip(sightings, _cells(sightings), strict=True):
-            row = (sighting.op.id, frame, sighting.lens, family, numbers[family, cell])
-            rows["access_cell"].append(row)
+        boxes: dict[int, list[_Interval]] = {}
+        for op, lens, intervals in sightings:
+            boxes[number := numbers[family, tuple(intervals)]] = intervals
+            rows["access_box"].append((op.id, frame, lens, family, number))
+        if len(boxes) > 1:
+            _state_intervals(rows, boxes)
 
 
 def _whole(value: Value) -> _Window:
@@ -189,13 +201,20 @@ def _swept(interval: _Interval, loop: Operation, nests: Nests) -> _Interval:
     )
 
 
-def _cells(sightings: list[_Sighting]) -> list[tuple[int, ...]]:
-    """For each access, and in each dimension, the number of its run of overlapping intervals."""
-    cells: list[tuple[int, ...]] = [()] * len(sightings)
-    for column in zip(*(sighting.intervals for sighting in sightings), strict=True):
-        run, reach = 0, -math.inf
-        for low, high, index in sorted((i.low, i.high, k) for k, i in enumerate(column)):
-            run += low > reach
-            reach = max(reach, high)
-            cells[index] += (run,)
-    return cells
+def _state_intervals(rows: Facts, boxes: dict[int, list[_Interval]]) -> None:
+    axis, weight = 0, 1
+    for column in zip(*boxes.values(), strict=True):
+        pairs = sorted({interval[1:] for interval in column})
+        if len(pairs) == 1 or weight * len(pairs) > _LARGEST_WEIGHT:
+            continue
+        rank = {end: at for at, end in enumerate(sorted({end for pair in pairs for end in pair}))}
+        first = len(rows["index_interval"])
+        positions = {pair: at for at, pair in enumerate(pairs, first)}
+        rows["index_interval"] += [
+            (at, first, rank[low], rank[high]) for (low, high), at in positions.items()
+        ]
+        rows["box_interval"] += [
+            (box, axis, positions[interval[1:]], weight)
+            for box, interval in zip(boxes, column, strict=True)
+        ]
+        axis, weight = axis + 1, weight * len(pairs)
