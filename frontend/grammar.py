@@ -5,10 +5,7 @@ expression. Regions open and close in statements of their own, so that nesting n
 """
 
 import re
-from collections.abc import Callable
 from typing import Protocol
-
-import pyparsing as pp
 
 from lastuse.ir.syntax import STRING, SUFFIX_IDENTIFIER, end_of_group
 
@@ -42,37 +39,37 @@ _TAIL = (
     rf"(?: loc\((?P<location>{POSITION}|\#loc\d*)\))?"
 )
 
-Handler = Callable[[re.Match[str]], None]
-
 
 class Statements(Protocol):
     """What a reader does with each kind of statement."""
 
-    def operation(self, match: re.Match[str]) -> None: ...
+    def operation(self, head: re.Match[str], tail: re.Match[str] | None) -> None: ...
     def familiar_operations(self, start: int) -> int: ...
-    def next_region(self, match: re.Match[str]) -> None: ...
-    def last_region(self, match: re.Match[str]) -> None: ...
-    def block(self, match: re.Match[str], arguments: str) -> None: ...
-    def location(self, match: re.Match[str], text: str) -> None: ...
-    def alias(self, match: re.Match[str], text: str) -> None: ...
+    def next_region(self, start: int) -> None: ...
+    def last_region(self, start: int, tail: re.Match[str]) -> None: ...
+    def block(self, start: int, label: str, arguments: str) -> None: ...
+    def location(self, text: str) -> None: ...
+    def alias(self, name: str, text: str) -> None: ...
+    def error(self, offset: int, message: str) -> Exception: ...
 
 
-_OPERATION = rf"{_GAP}(?P<start>){_HEAD}(?:(?P<regions>\({_GAP}\{{)|{_TAIL})"
-_NEXT_REGION = rf"{_GAP}(?P<start>)\}}{_GAP},{_GAP}\{{"
-_LAST_REGION = rf"{_GAP}(?P<start>)\}}{_GAP}\){_GAP}{_TAIL}"
-_BLOCK = rf"{_GAP}(?P<start>)(?P<label>\^{SUFFIX_IDENTIFIER}){_GAP}(?::|(?=\())"
-_LOCATION = rf"{_GAP}(?P<start>)loc(?=\()"
-_ALIAS = (
-    rf"{_GAP}(?P<start>)(?P<alias>[#!]{SUFFIX_IDENTIFIER})\s*=\s*"
-    rf'(?P<head>(?:[^\n"(\[{{</]|{STRING})*+)'
-)
+_SPACE = re.compile(_GAP)
+_OPERATION = re.compile(rf"{_HEAD}(?P<regions>\({_GAP}\{{)?")
+_OPERATION_END = re.compile(_TAIL)
+_REGION_END = re.compile(rf"\}}{_GAP}(?:,{_GAP}\{{|(?P<last>\)){_GAP})")
+_BLOCK = re.compile(rf"(\^{SUFFIX_IDENTIFIER}){_GAP}(?::|(?=\())")
+_ALIAS = re.compile(rf"([#!]{SUFFIX_IDENTIFIER})\s*=\s*")
 _REST_OF_LINE = re.compile(rf'(?:->|[^\n"(\[{{</]|{STRING})*+')
 _COLON = re.compile(rf"{_GAP}:")
 
-#: An op as the translator prints it, with at most one result. The groups are the result, the name,
-#: the operands, all that follows up to the location, the line and the column.
+_FLAT = rf"(?:{STRING}|[\w:#, ]++)*+"
+_PRINTED_LOCATION_ALIAS = re.compile(
+    rf"\n(#loc\d*+) = (loc\({_FLAT}(?:\({_FLAT}\)|\[{_FLAT}\])?\))$", re.MULTILINE
+)
+#: An op as MLIR prints it, with at most one result. The groups are the result, the name, the
+#: operands, all that follows up to the location, the location, and its line and column.
 PRINTED_OPERATION = re.compile(
-    r'\n *+(?:(%\d++) = )?+("[^"\\]++")\(([^)]*+)\)( [^\n]*) loc\("(?:-|<stdin>)":(\d++):(\d++)\)$',
+    rf'\n *+(?:(%\d++) = )?+("[^"\\\n]++")\(([^)\n]*+)\)( [^\n]*) loc\(({POSITION}|#loc\d*+)\)$',
     re.MULTILINE,
 )
 
@@ -103,72 +100,72 @@ def hide_deep_brackets(text: str) -> str:
     return "".join([*pieces, text[kept_from:]])
 
 
-class _Statement(pp.Token):
-    """A regular expression, then whatever bracketed text `handler` goes on to read."""
-
-    def __init__(self, pattern: str, handler: Callable[[re.Match[str]], int | None]) -> None:
-        super().__init__()
-        self.leave_whitespace()
-        self._pattern, self._handler = pattern, handler
-        self._match: Callable[[str, int], re.Match[str] | None] = re.compile(pattern).match
-
-    def _generateDefaultName(self) -> str:
-        return "a statement"
-
-    def parseImpl(self, instring: str, loc: int, do_actions: bool = True) -> tuple[int, list[str]]:
-        match = self._match(instring, loc)
-        if match is None:
-            raise pp.ParseException(instring, loc, "expected an op, a block or an alias", self)
-        return self._handler(match) or match.end(), []
-
-
 def read_statements(text: str, reader: Statements) -> int:
     """Hand each statement of `text` to `reader`. Returns the offset of the first text not read."""
+
+    def skip(pattern: re.Pattern[str], start: int) -> int:
+        match = pattern.match(text, start)
+        return match.end() if match else start
 
     def group_end(start: int) -> int:
         end = end_of_group(text, start)
         if end < 0:
-            raise pp.ParseFatalException(text, start, "this bracket is never closed")
+            raise reader.error(start, "this bracket is never closed")
         return end
 
-    def block(match: re.Match[str]) -> int:
+    def operation(start: int) -> int | None:
+        if not (head := _OPERATION.match(text, start)):
+            return None
+        tail = None
+        if not (head["regions"] or (tail := _OPERATION_END.match(text, head.end()))):
+            return None
+        reader.operation(head, tail)
+        return reader.familiar_operations((tail or head).end())
+
+    def region_end(start: int) -> int | None:
+        if not (match := _REGION_END.match(text, start)):
+            return None
+        if not match["last"]:
+            reader.next_region(start)
+            return match.end()
+        if not (tail := _OPERATION_END.match(text, match.end())):
+            return None
+        reader.last_region(start, tail)
+        return reader.familiar_operations(tail.end())
+
+    def block(start: int) -> int | None:
+        if not (match := _BLOCK.match(text, start)):
+            return None
         if match[0].endswith(":"):
-            reader.block(match, "")
+            reader.block(start, match[1], "")
             return match.end()
         end = group_end(match.end())
-        colon = _COLON.match(text, end)
-        if colon is None:
-            raise pp.ParseFatalException(text, end, "expected ':' after the block's arguments")
-        reader.block(match, text[match.end() + 1 : end - 1])
-        return colon.end()
+        if not (colon := _COLON.match(text, end)):
+            raise reader.error(end, "expected ':' after the block's arguments")
+        reader.block(start, match[1], text[match.end() + 1 : end - 1])
+        return reader.familiar_operations(colon.end())
 
-    def location(match: re.Match[str]) -> int:
-        end = group_end(match.end())
-        reader.location(match, text[match.end() + 1 : end - 1])
+    def location(start: int) -> int | None:
+        if not text.startswith("loc(", start):
+            return None
+        end = group_end(start + len("loc"))
+        reader.location(text[start + len("loc(") : end - 1])
         return end
 
-    def alias(match: re.Match[str]) -> int:
-        end = match.end()
-        while text[end : end + 1] in tuple("([{<"):
-            rest = _REST_OF_LINE.match(text, group_end(end))
-            end = rest.end() if rest else end
-        reader.alias(match, text[match.start("head") : end].strip())
+    def alias(start: int) -> int | None:
+        if not (match := _ALIAS.match(text, start)):
+            return None
+        end = skip(_REST_OF_LINE, match.end())
+        while text.startswith(tuple("([{<"), end):
+            end = skip(_REST_OF_LINE, group_end(end))
+        reader.alias(match[1], text[match.end() : end].strip())
+        while match := _PRINTED_LOCATION_ALIAS.match(text, end):
+            reader.alias(*match.groups())
+            end = match.end()
         return end
 
-    def operation(match: re.Match[str]) -> int:
-        reader.operation(match)
-        return reader.familiar_operations(match.end())
-
-    statement = pp.MatchFirst(
-        [
-            _Statement(_OPERATION, operation),
-            _Statement(_LAST_REGION, reader.last_region),
-            _Statement(_BLOCK, block),
-            _Statement(_NEXT_REGION, reader.next_region),
-            _Statement(_LOCATION, location),
-            _Statement(_ALIAS, alias),
-        ]
-    )
-    rest = pp.Regex(_GAP).leave_whitespace().set_parse_action(lambda _, at, gap: at + len(gap[0]))
-    program = (pp.ZeroOrMore(statement) + rest).leave_whitespace().parse_with_tabs()
-    return int(program.parse_string(text)[0])
+    statements = {"}": region_end, "^": block, "l": location, "#": alias, "!": alias}
+    start = skip(_SPACE, 0)
+    while end := statements.get(text[start : start + 1], operation)(start):
+        start = skip(_SPACE, end)
+    return start

@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass, field
-
-import pyparsing as pp
+from functools import cache
+from operator import attrgetter
 
 from lastuse.frontend.grammar import (
     POSITION,
@@ -28,10 +28,13 @@ from lastuse.ir.types import Type, is_well_formed, parse_type
 _ALIAS_USE = re.compile(rf"{STRING}|[#!][A-Za-z_][\w$]*+(?![.<])")
 _ARGUMENT = re.compile(rf"(%{SUFFIX_IDENTIFIER})\s*:\s*(.+?)(?:\s+loc\((.*)\))?", re.DOTALL)
 _RESULT_GROUP = re.compile(rf"\s*(%{SUFFIX_IDENTIFIER})(?:\s*:\s*(\d{{1,7}}))?\s*")
+_ONLY_RESULT = re.compile(rf"(%{SUFFIX_IDENTIFIER}) ")
 _POSITION = re.compile(POSITION)
 _OP_NAME = re.compile(r'[^"\\\x00-\x1f]+')
 # Aliases that each use the last one twice would fill any memory.
 _EXPANSION_FLOOR, _EXPANSION_FACTOR = 1 << 26, 64
+
+_type_of = attrgetter("type")
 
 
 @dataclass
@@ -60,15 +63,19 @@ def parse_generic(text: str, file: str, *, translated: bool = False) -> Parsed:
     `translated` text comes from the translator: it is valid, and its locations are positions in
     the user's file. Otherwise positions are those in `text`, and locations become origins.
     """
-    text = text if translated else blank_comments(text)
+    text = text if translated or "//" not in text else blank_comments(text)
     reader = _Reader(text, file, translated)
-    end = reader.read()
+    end = read_statements(text, reader)
     if end < len(text) and (shallow := hide_deep_brackets(text)) != text:
         reader = _Reader(shallow, file, translated)
-        end = reader.read()
+        end = read_statements(shallow, reader)
     if end < len(text):
         raise reader.error(end, "expected an op in generic form, a block or an alias")
     return reader.finish()
+
+
+def _with_brackets(text: str) -> str:
+    return text if text.isascii() else text.translate(RESTORE_BRACKETS)
 
 
 class _Reader:
@@ -85,38 +92,34 @@ class _Reader:
         self.interned: dict[str | None, str] = {None: ""}
         self.op_names: dict[str, str] = {}
         self.types: dict[str, Type] = {}
-        #: The properties, attributes and result types that the rest of a printed op stands for.
-        self.familiar: dict[str, tuple[str, str, tuple[Type, ...]]] = {}
-        #: Each op of untranslated text, with its offset and the operand types that it states.
+        self.is_balanced = cache(is_balanced)
+        #: What the rest of a printed op stands for: properties, attributes, and the two type lists.
+        self.familiar: dict[str, tuple[str, str, list[Type], tuple[Type, ...]]] = {}
+        #: Ops of untranslated text whose operands may lack the stated types, with their offsets.
         self.stated_types: list[tuple[Operation, int, tuple[Type, ...]]] = []
         self.latest = self.parsed.root
         self.line, self.counted_to = 1, 0
         self.expansion_left = _EXPANSION_FLOOR + _EXPANSION_FACTOR * len(text)
-
-    def read(self) -> int:
-        try:
-            return read_statements(self.text, self)
-        except pp.ParseFatalException as error:
-            raise self.error(error.loc, error.msg) from None
 
     def error(self, offset: int, message: str) -> LastuseError:
         line = self.text.count("\n", 0, offset) + 1
         column = offset - self.text.rfind("\n", 0, offset)
         return LastuseError(message, Place(self.file, line, column))
 
-    def operation(self, match: re.Match[str]) -> None:
-        name, listed, properties, successors, regions = match.group(
-            "name", "operands", "properties", "successors", "regions"
+    def operation(self, match: re.Match[str], tail: re.Match[str] | None) -> None:
+        """Without a `tail`, a region of the op begins."""
+        name, listed, properties, successors = match.group(
+            "name", "operands", "properties", "successors"
         )
         values = self.values
         try:
             operands = [values[key] for key in listed.split(", ")] if listed else []
         except KeyError:
-            operands = [self._use(key, match.start("start")) for key in split_list(listed)]
+            operands = [self._use(key, match.start()) for key in split_list(listed)]
         if name not in self.op_names:
             self.op_names[name] = unquote(name)
             if not _OP_NAME.fullmatch(self.op_names[name]):
-                raise self.error(match.start("start"), f"{name[:60]!a} is not the name of an op")
+                raise self.error(match.start(), f"{name[:60]!a} is not the name of an op")
         op = Operation(self.op_names[name], operands, (), self._intern(properties))
         if self.open.block is None:
             self.open.block = self.open.region.add_block()
@@ -124,16 +127,16 @@ class _Reader:
         if successors:
             op.successors = [self._successor(label, match) for label in split_list(successors)]
         if not self.translated:
-            op.line, op.column = self._position(match.start("start"))
-        if regions:
+            op.line, op.column = self._position(match.start())
+        if tail is None:
             self.outer.append(self.open)
             self.open = _OpenRegion(op.add_region(), match)
         else:
-            self._complete(op, match, match)
-            if self.translated and match["line"] and not successors:
-                rest = self.text[match.end("operands") + 1 : match.start("location") - len(" loc(")]
-                types = tuple(result.type for result in op.results)
-                self.familiar[rest] = op.properties, op.attributes, types
+            signature = self._complete(op, match, tail)
+            if tail["location"] and not successors:
+                rest = self.text[match.end("operands") + 1 : tail.start("location") - len(" loc(")]
+                inputs = list(signature.inputs)
+                self.familiar[rest] = op.properties, op.attributes, inputs, signature.results
 
     def familiar_operations(self, start: int) -> int:
         """Read on while ops end like earlier ones, which most do. Returns where that stops."""
@@ -142,14 +145,27 @@ class _Reader:
         if block is None or self.awaited or not familiar:
             return start
         while match := PRINTED_OPERATION.match(text, start):
-            result, name, listed, rest, line, column = match.groups()
+            result, name, listed, rest, location, line, column = match.groups()
             try:
-                properties, attributes, types = familiar[rest]
+                properties, attributes, inputs, types = familiar[rest]
                 operands = list(map(lookup, listed.split(", "))) if listed else []
-                op = Operation(op_names[name], operands, types, properties, attributes)
+                name = op_names[name]
             except KeyError:
                 break
-            op.line, op.column = int(line), int(column)
+            is_placed = self.translated and line
+            if not is_placed and (
+                result in values
+                or len(types) != bool(result)
+                or list(map(_type_of, operands)) != inputs
+            ):
+                break
+            op = Operation(name, operands, types, properties, attributes)
+            if is_placed:
+                op.line, op.column = int(line), int(column)
+            else:
+                op.origin, self.latest = location, op
+                if not self.translated:
+                    op.line, op.column = self._position(start)
             block.insert(op)
             if result:
                 value = values[result] = op.results[0]
@@ -158,17 +174,16 @@ class _Reader:
             start = match.end()
         return start
 
-    def next_region(self, match: re.Match[str]) -> None:
-        head = self._close_region(match)
+    def next_region(self, start: int) -> None:
+        head = self._close_region(start)
         self.open = _OpenRegion(self.open.region.op.add_region(), head)
 
-    def last_region(self, match: re.Match[str]) -> None:
-        head, op = self._close_region(match), self.open.region.op
+    def last_region(self, start: int, tail: re.Match[str]) -> None:
+        head, op = self._close_region(start), self.open.region.op
         self.open = self.outer.pop()
-        self._complete(op, head, match)
+        self._complete(op, head, tail)
 
-    def block(self, match: re.Match[str], arguments: str) -> None:
-        label, offset = match["label"], match.start("start")
+    def block(self, offset: int, label: str, arguments: str) -> None:
         if self.open.head is None:
             raise self.error(offset, f"block {label} is outside any region")
         if label in self.open.labels and self.open.awaited.pop(label, None) is None:
@@ -184,18 +199,18 @@ class _Reader:
             if self.translated and (position := _POSITION.fullmatch(argument[3] or "")):
                 self.parsed.argument_positions[value] = int(position[1]), int(position[2])
 
-    def location(self, match: re.Match[str], text: str) -> None:
-        self.latest.origin = text.translate(RESTORE_BRACKETS)
+    def location(self, text: str) -> None:
+        self.latest.origin = _with_brackets(text)
 
-    def alias(self, match: re.Match[str], text: str) -> None:
+    def alias(self, name: str, text: str) -> None:
         if text.startswith("loc("):
-            self.parsed.locations[match["alias"]] = text[4:-1].translate(RESTORE_BRACKETS)
+            self.parsed.locations[name] = _with_brackets(text[4:-1])
         else:
-            self.aliases[match["alias"]] = self._intern(text)
+            self.aliases[name] = self._intern(text)
 
     def finish(self) -> Parsed:
         if self.open.head is not None:
-            raise self.error(self.open.head.start("start"), "the file ends inside this op")
+            raise self.error(self.open.head.start(), "the file ends inside this op")
         for name, (_, offset) in self.awaited.items():
             raise self.error(offset, f"use of undefined value {name}")
         self._check_labels()
@@ -209,9 +224,10 @@ class _Reader:
             self.parsed.root = only
         return self.parsed
 
-    def _complete(self, op: Operation, head: re.Match[str], tail: re.Match[str]) -> None:
+    def _complete(self, op: Operation, head: re.Match[str], tail: re.Match[str]) -> Type:
+        """Give `op` its attributes and results, and return its signature."""
         attributes, spelled, line = tail.group("attributes", "signature", "line")
-        signature = self._type(spelled, head.start("start"))
+        signature = self._type(spelled, head.start())
         if attributes:
             op.attributes = self._intern(attributes)
         if line and self.translated:
@@ -220,19 +236,19 @@ class _Reader:
             op.origin, self.latest = tail["location"] or "", op
         if len(signature.inputs) != len(op.operands):
             counts = f"{len(op.operands)} operands but {len(signature.inputs)} operand types"
-            raise self.error(head.start("start"), f"{op.name} has {counts}")
+            raise self.error(head.start(), f"{op.name} has {counts}")
         if not self.translated:
-            if not (is_balanced(op.properties) and is_balanced(op.attributes)):
-                raise self.error(head.start("start"), f"{op.name} has malformed attributes")
-            self.stated_types.append((op, head.start("start"), signature.inputs))
+            if not (self.is_balanced(op.properties) and self.is_balanced(op.attributes)):
+                raise self.error(head.start(), f"{op.name} has malformed attributes")
+            if self.awaited or tuple(map(_type_of, op.operands)) != signature.inputs:
+                self.stated_types.append((op, head.start(), signature.inputs))
         op.results = [Value(type, op, index) for index, type in enumerate(signature.results)]
         listed = head["results"]
-        if listed is None:
-            return
-        if self.translated and len(op.results) == 1:
-            self._define(listed.rstrip(), op.results[0], 0)
-        else:
-            self._bind_results(op, listed, head.start("start"))
+        if listed and len(op.results) == 1 and (only := _ONLY_RESULT.fullmatch(listed)):
+            self._define(only[1], op.results[0], head.start())
+        elif listed:
+            self._bind_results(op, listed, head.start())
+        return signature
 
     def _type(self, spelled: str, offset: int) -> Type:
         found = self.types.get(spelled)
@@ -275,16 +291,16 @@ class _Reader:
     def _successor(self, label: str, match: re.Match[str]) -> Block:
         if label not in self.open.labels:
             self.open.labels[label] = Block(self.open.region)
-            self.open.awaited[label] = match.start("start")
+            self.open.awaited[label] = match.start()
         return self.open.labels[label]
 
     def _check_labels(self) -> None:
         for label, offset in self.open.awaited.items():
             raise self.error(offset, f"branch to undefined block {label}")
 
-    def _close_region(self, match: re.Match[str]) -> re.Match[str]:
+    def _close_region(self, offset: int) -> re.Match[str]:
         if self.open.head is None:
-            raise self.error(match.start("start"), "this '}' closes no region")
+            raise self.error(offset, "this '}' closes no region")
         self._check_labels()
         for name in self.open.names:
             del self.values[name]
@@ -294,9 +310,7 @@ class _Reader:
         """Return `text` with its aliases expanded, as one string object per spelling."""
         found = self.interned.get(text)
         if found is None:
-            found = text or ""
-            if not found.isascii():
-                found = found.translate(RESTORE_BRACKETS)
+            found = _with_brackets(text or "")
             if self.aliases:
                 found = _ALIAS_USE.sub(self._expand, found)
             self.interned[text] = found

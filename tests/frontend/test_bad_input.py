@@ -196,3 +196,23 @@ def test_a_size_at_the_end_of_a_bracket_is_no_region():
     check_nesting(line.encode() * 500, "a.mlir", NestingLimits(regions=1, brackets=2))
     with pytest.raises(LastuseError, match=r"a\.mlir:1:32: brackets nest more than 1 deep"):
         check_nesting(line.encode(), "a.mlir", NestingLimits(brackets=1))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('%1 = "a.b"(%0) : (i32) -> i32', "redefinition of value %1"),
+        ('%3 = "a.b"(%2) : (i32) -> i32', "%2 is f32, but is used as i32"),
+        ('%3 = "a.b"(%0, %0) : (i32) -> i32', "2 operands but 1 operand types"),
+        ('%3 = "a.b"(%9) : (i32) -> i32', "undefined value %9"),
+    ],
+)
+def test_an_op_that_ends_like_an_earlier_one_is_still_checked(line, message):
+    before = [
+        '%0 = "a.b"() : () -> i32',
+        '%1 = "a.b"(%0) : (i32) -> i32',
+        '%2 = "a.b"() : () -> f32',
+    ]
+    text = "".join(f"{each} loc(#loc)\n" for each in [*before, line])
+    with pytest.raises(LastuseError, match=f"x:4:1: .*{message}"):
+        parse_generic(text, "x")
