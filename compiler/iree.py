@@ -72,9 +72,9 @@ class Iree:
         path = self.scratch / "exported.mlir"
         self._ask("export", str(path), kernels)
         with self.timer.phase("parse"):
-            source = Source(self.name, path.read_text())
+            source = Source(f"<stream IR of {self.name}>", path.read_text())
             text, resources = split_metadata(source.text)
-            parsed = parse_generic(text, self.name)
+            parsed = parse_generic(text, source.name)
         return Module(parsed.root, source, metadata=resources, locations=parsed.locations)
 
     @contextmanager

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lastuse.analysis.explain.hazards import Rejected, verify_module
 from lastuse.analysis.solver import Solver
 from lastuse.compiler import boundary, stream_phase
 from lastuse.compiler.flags import Flags
@@ -33,8 +34,13 @@ class UnusedDonation(UserWarning):
     """An argument was given up, and the module has no use for its storage."""
 
 
+class Uncertified(UserWarning):
+    """The checker has found no hazard, but has met an op that it does not know."""
+
+
 @dataclass
 class Outcome:
+    is_certified: bool = True
     #: None if no function is called main and several are public.
     entry: str | None = None
     #: For each function, the arguments that it updates for its caller.
@@ -107,7 +113,19 @@ class Compilation:
             emplace.run(module, self.solver)
             self._report_donations(module, signatures)
             lifetimes.run(module, self.solver)
+        self._certify(module, "the module that our passes made")
         self.on_step("elided")
+
+    def _certify(self, module: Module, subject: str) -> None:
+        if not self.verify:
+            return
+        found = verify_module(module, self.solver)
+        if found.hazards:
+            raise Rejected(found, subject)
+        if found.uncertified and self.outcome.is_certified:
+            self.outcome.is_certified = False
+            message = f"{self.iree.name} cannot be certified: {found.uncertified[0].reason}"
+            warnings.warn(message, Uncertified, stacklevel=2)
 
     def _report_donations(self, module: Module, signatures: boundary.Signatures) -> None:
         donated = {name: set(found["jax.buffer_donor"]) for name, found in signatures.items()}
@@ -136,6 +154,8 @@ class Compilation:
         self.on_step("formed")
         iree.run_passes(stream_phase.to_last_async_form(flags))
         self.on_step("async")
+        if self.verify:
+            self._certify(iree.module(), "the module as IREE has scheduled it")
         iree.run_passes(stream_phase.to_commands(flags))
         self.outcome.calls, self.outcome.startup = measure(iree.module())
         iree.run_passes(stream_phase.to_end(flags))

@@ -127,6 +127,8 @@ def _merge_bindings(kernel: Kernel, pairs: tuple[tuple[int, int], ...]) -> None:
     for read, written in pairs:
         kept, gone = kernel.binding(read), kernel.binding(written)
         assert kept is not None and gone is not None and gone.producer is not None
+        ((load, _),), ((store, _),) = kept.uses, gone.uses
+        _make_destination(load.result, store.operands[0])
         kept.type = flow.with_access(kept.type, "readwrite")
         gone.replace_uses(kept)
         gone.producer.erase()
@@ -135,6 +137,24 @@ def _merge_bindings(kernel: Kernel, pairs: tuple[tuple[int, int], ...]) -> None:
     _resign(
         kernel.function, lambda listed: [it for at, it in enumerate(listed) if at not in removed]
     )
+
+
+def _make_destination(read: Value, result: Value) -> None:
+    """Let the `linalg.generic` of `result` read its destination, in place of the input `read`.
+
+    IREE would use a destination that is not read for what earlier ops of the kernel compute.
+    """
+    loop = result.producer
+    assert loop is not None
+    (inputs, outputs), elements = loop.segments(), loop.body.arguments
+    gone = {index for index, value in enumerate(inputs) if value is read}
+    for index in gone:
+        elements[index].replace_uses(elements[len(inputs) + result.index])
+    loop.body.remove_arguments(gone)
+    outputs[result.index] = read
+    set_segments(loop, [[value for value in inputs if value is not read], outputs])
+    maps = enumerate(split_list((loop.attr_text("indexing_maps") or "")[1:-1]))
+    loop.set_attr("indexing_maps", f"[{', '.join(it for at, it in maps if at not in gone)}]")
 
 
 def _split_binding(kernel: Kernel, position: int, added: int) -> None:

@@ -1,18 +1,16 @@
 """The code that a `stream.async.dispatch` runs, and how it touches its bindings."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import flow, linalg, stream
 from lastuse.ir.dialects.arith import constant_integer
 from lastuse.ir.dialects.bounds import slice_bounds
+from lastuse.ir.ops import record_of
+from lastuse.ir.ops.record import stored
 from lastuse.ir.symbols import SymbolTables
 
 SUBSPAN = "stream.binding.subspan"
-
-#: These make a tensor without running over one.
-_WITHOUT_LOOPS = frozenset({"arith.constant", "tensor.empty", flow.LOAD})
 
 
 class Kernel:
@@ -37,19 +35,19 @@ class Kernel:
         load, store = self._sole_access(read, flow.LOAD), self._sole_access(written, flow.STORE)
         if load is None or store is None or load.segments()[1] != store.segments()[2]:
             return False
-        stored, type = store.operands[0], load.result.type
-        loop = stored.producer
-        is_plain = stored.type is type and not type.parameters and type.element.width >= 8
-        if not is_plain or loop is None or loop is not self._only_loop:
+        value, type = store.operands[0], load.result.type
+        loop = value.producer
+        is_plain = value.type is type and not type.parameters and type.element.width >= 8
+        if not is_plain or loop is None or loop.name != linalg.GENERIC:
             return False
-        target = len(loop.operands) - len(loop.results) + stored.index
-        uses = load.result.uses
-        # As the initial value of another result, the binding could receive that result too.
-        return all(
-            user is loop
-            and linalg.in_step(loop, index, target)
-            and (index == target or index < len(loop.operands) - len(loop.results))
-            for user, index in uses
+        # What feeds another op may be computed again in each tile of that op.
+        if any(user.name != flow.STORE for result in loop.results for user, _ in result.uses):
+            return False
+        inputs = len(loop.segments()[0])
+        target = inputs + value.index
+        return target in stored(loop, record_of(loop).replaces) and all(
+            user is loop and index < inputs and linalg.in_step(loop, index, target)
+            for user, index in load.result.uses
         )
 
     def _sole_access(self, position: int, name: str) -> Operation | None:
@@ -57,17 +55,6 @@ class Kernel:
         users = [user for user, _ in binding.uses] if binding else []
         is_sole = len(users) == 1 and users[0].name == name and flow.covers_binding(users[0])
         return users[0] if is_sole else None
-
-    @cached_property
-    def _only_loop(self) -> Operation | None:
-        """With a second op on tensors, IREE may keep its result in the binding of the last."""
-        loops = [
-            op
-            for op in self.function.body
-            if op.name not in _WITHOUT_LOOPS
-            and (op.regions or any(value.type.kind == "tensor" for value in op.results))
-        ]
-        return loops[0] if len(loops) == 1 and loops[0].name == linalg.GENERIC else None
 
     def racing_loads(self, position: int) -> list[Operation]:
         """The loads of an argument that may see what this dispatch stores to it."""

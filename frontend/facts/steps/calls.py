@@ -148,6 +148,6 @@ class Calls:
         stated = func.argument_attributes(function, parameter.index).get("bufferization.writable")
         if parameter.type.kind == "tensor" and self.edges.buffers.plan.is_one_shot:
             return stated is not False
-        is_entry = func.function_name(function) == self.settings.entry
+        is_entry = function in self.functions.entries
         is_donated = is_entry and parameter.index in self.settings.donate
         return bool(stated) or is_donated or parameter in self.functions.consumed

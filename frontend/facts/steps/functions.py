@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from functools import cache
 
+from lastuse.frontend.entry import entry_functions
 from lastuse.frontend.facts.steps.descriptions import Descriptions
 from lastuse.frontend.facts.steps.handles import Handles
 from lastuse.frontend.facts.steps.names import HANDLES, TIMEPOINT, Names
@@ -28,11 +29,12 @@ class Functions:
         self._program, self._described, self._names = program, described, names
         self.defined = [op for op in program.ops if op.name in func.FUNCTIONS and func.has_body(op)]
         self.initializers = [op for op in self.defined if op.name == func.INITIALIZER]
+        self.entries = entry_functions(program.module, settings.entry)
         self.public = [
             op
             for op in self.defined
             if func.is_public(op)
-            or func.function_name(op) == settings.entry
+            or op in self.entries
             or op in program.exposed
         ]
         self.slots = cache(_slots)
