@@ -80,9 +80,12 @@ def slicer(op: Operation, part: Type) -> Viewer:
     if not sizes:
         return lambda array, operands: array
     read, dropped = layout_reader(op), _dropped_dimensions(sizes, part.shape)
+    # Most slices in a dispatch are all of their binding.
+    from_the_start = not any(op.attr("static_offsets")) and set(op.attr("static_strides")) == {1}
 
     def view(array: Array, operands: Sequence[Any]) -> Array:
-        found = window(array, *read(operands))
+        is_whole = from_the_start and array.shape == sizes
+        found = array if is_whole else window(array, *read(operands))
         return found.squeeze(dropped) if dropped else found
 
     return view

@@ -14,6 +14,8 @@ from lastuse.backend.values import Array
 _TILE_ELEMENTS = 1 << 15
 #: The least that is worth one inner loop of NumPy. Also the width of a tile that is transposed.
 _ROW_ELEMENTS = 128
+#: The width of a tile in which one operand is transposed first, and the rest then go row by row.
+_LONG_ROW_ELEMENTS = 2048
 
 
 def _memory_order(view: Array) -> tuple[int, ...]:
@@ -41,10 +43,10 @@ def tiles(
         return
     ranking = [*usual[:1], *(orders[i][0] for i in crossed), *usual, *reversed(range(len(extents)))]
     budget = _TILE_ELEMENTS // math.prod(n for axis, n in enumerate(extents) if axis not in axes)
-    cuts = []
+    cuts, row = [], _LONG_ROW_ELEMENTS if crossed and computes else _ROW_ELEMENTS
     for position, axis in enumerate(dict.fromkeys(ranking)):
         if axis in axes:
-            size = max(budget, 1) if position else max(0 if crossed else budget, _ROW_ELEMENTS)
+            size = max(budget, 1) if position else max(0 if crossed else budget, row)
             budget //= min(size, extents[axis])
             starts = range(0, extents[axis], size)
             cuts.append([(axis, slice(start, start + size)) for start in starts])

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from lastuse.backend.linalg.access import loop_extents
-from lastuse.backend.linalg.maps import STRUCTURED_OPS
+from lastuse.backend.linalg.access import access_of, loop_extents
+from lastuse.backend.linalg.forwarding import is_forwarded
+from lastuse.backend.linalg.maps import STRUCTURED_OPS, indexing_maps
 from lastuse.backend.linalg.nest import Nest
 from lastuse.backend.ops.dispatch import final_place
 from lastuse.backend.overlap import coincide, overlaps
 from lastuse.backend.translate import Code, Frame, Step, translates
-from lastuse.backend.values import Array, Trap, contents, splat, writable
+from lastuse.backend.values import Array, MemRef, Trap, contents, splat, writable
 from lastuse.ir.core import Operation, Value
 
 _OVERLAP = "operand {} overlaps the output that is written in place, other than element for element"
@@ -40,10 +41,10 @@ def target_maker(
 
 @translates(*STRUCTURED_OPS)
 def structured(code: Code, op: Operation) -> Step:
-    if op.name == "linalg.fill" and op.results and not code.overwrites_tensors:
-        fill = _fill_value(code, op)
-        if fill is not None:
-            return fill
+    if op.name == "linalg.fill" and op.operands[0].type is op.operands[1].type.element:
+        return _fill(code, op)
+    if is_forwarded(op):
+        return _transposed_view(code, op)
     nest, fetch, out = Nest(code, op), code.fetch(op.operands), code.span(op.results)
     outputs, written = op.operands[nest.inputs :], nest.accesses[nest.inputs :]
     results = iter(op.results)
@@ -53,10 +54,11 @@ def structured(code: Code, op: Operation) -> Step:
     ]
     returned = [index for index, value in enumerate(outputs) if value.type.kind == "tensor"]
     in_place = any(_writes_in_place(code, value) for value in outputs)
-    captured = code.fetch(_captured_buffers(op) if in_place else [])
+    buffers = _captured_buffers(op) if in_place else []
+    captured, check_overlap = code.fetch(buffers), _overlap_check(nest, op) if in_place else None
 
     def step(frame: Frame) -> None:
-        operands = [contents(operand) for operand in fetch(frame)]
+        operands = list(map(contents, fetch(frame)))
         extents, initial = loop_extents(nest.accesses, operands), operands[nest.inputs :]
         targets = [make(frame, array) for make, array in zip(makers, initial, strict=True)]
         runs = 0 not in extents
@@ -64,27 +66,46 @@ def structured(code: Code, op: Operation) -> Step:
             if target is not array and not (runs and access.is_exhaustive):
                 target[...] = array
         if runs:
-            if in_place:
-                _check_overlap(nest, operands, extents)
+            if check_overlap:
+                check_overlap(operands, extents)
             # A body that looks into its own output must see it change.
-            in_order = any(overlaps(contents(x), t) for x in captured(frame) for t in targets)
+            in_order = bool(buffers) and any(
+                overlaps(contents(x), t) for x in captured(frame) for t in targets
+            )
             nest.run(frame, operands, targets, extents, in_order=in_order)
         frame[out] = [targets[index] for index in returned]
 
     return step
 
 
-def _fill_value(code: Code, op: Operation) -> Step | None:
-    """A filled tensor that is a value needs no memory of its own."""
-    if op.operands[0].type is not op.result.type.element:
-        return None
+def _fill(code: Code, op: Operation) -> Step:
     heap = code.heap
 
-    def fill(value: Any, tensor: Array) -> Array:
+    def in_place(value: Any, buffer: Any) -> Array | None:
+        array = writable(contents(buffer))
+        array[...] = value
+        return array if op.results else None
+
+    def as_value(value: Any, tensor: Array) -> Array:
+        """It needs no memory of its own."""
         heap.moved(tensor.nbytes, is_copy=True)
         return heap.adopt(splat(value, tensor.shape))
 
-    return code.apply(op, fill)
+    return code.apply(op, in_place if _writes_in_place(code, op.operands[1]) else as_value)
+
+
+def _transposed_view(code: Code, op: Operation) -> Step:
+    source, target = map(code.slot, op.operands)
+    maps = indexing_maps(op)
+    accesses = list(map(access_of, maps))
+    order = [maps[0].results.index(loop) for loop in maps[1].results]
+
+    def step(frame: Frame) -> None:
+        array, buffer = frame[source].read(), frame[target]
+        loop_extents(accesses, (array, buffer.read()))
+        frame[target] = MemRef(array.transpose(order), buffer.allocation)
+
+    return step
 
 
 def _captured_buffers(op: Operation) -> list[Value]:
@@ -93,13 +114,24 @@ def _captured_buffers(op: Operation) -> list[Value]:
     return [read.operands[0] for read in reads if read.operands[0].block is not op.body]
 
 
-def _check_overlap(nest: Nest, operands: Sequence[Any], extents: Sequence[int]) -> None:
-    for output in range(nest.inputs, len(operands)):
-        for other, array in enumerate(operands[:output]):
-            is_used = other >= nest.inputs or nest.reads[other]
-            if not (
-                is_used and isinstance(array, np.ndarray) and overlaps(array, operands[output])
-            ):
+def _overlap_check(nest: Nest, op: Operation) -> Callable[[Sequence[Any], Sequence[int]], None]:
+    def is_in_step(other: int, output: int) -> bool:
+        same = op.operands[other] is op.operands[output]
+        access = nest.accesses[other]
+        return same and access is nest.accesses[output] and access.is_linear and not nest.reduced
+
+    pairs = [
+        (other, output)
+        for output in range(nest.inputs, len(op.operands))
+        for other in range(output)
+        if op.operands[other].type.is_shaped
+        and (other >= nest.inputs or nest.reads[other])
+        and not is_in_step(other, output)
+    ]
+
+    def check(operands: Sequence[Any], extents: Sequence[int]) -> None:
+        for other, output in pairs:
+            if not overlaps(operands[other], operands[output]):
                 continue
             read, written = (nest.accesses[i].view(operands[i], extents) for i in (other, output))
             repeats = any(extents[loop] > 1 for loop in nest.reduced)
@@ -108,6 +140,8 @@ def _check_overlap(nest: Nest, operands: Sequence[Any], extents: Sequence[int]) 
                 overlaps(read, written) and (repeats or not coincide(read, written))
             ):
                 raise Trap(_OVERLAP.format(other))
+
+    return check
 
 
 @translates("linalg.index")
