@@ -57,6 +57,13 @@ def find_faults(module: Module, solver: Solver, plan: TensorPlan | None = None) 
         return _Tracer(graph, inner).faults(rows)
 
 
+def named_arguments(module: Module, solver: Solver) -> set[Value]:
+    """The buffer views in which public functions are to leave a result."""
+    graph = program_graph(Numbering(module), solver.settings)
+    steps = {number for number, step in graph.steps.items() if step.role == "named"}
+    return {graph.values[int(row[3])] for row in graph.rows["step_uses"] if row[1] in steps}
+
+
 class _Tracer:
     """Finds the ops behind the rows. Nothing here decides whether there is a fault."""
 

@@ -10,6 +10,7 @@ from lastuse import backend
 from lastuse._arrays import Array, Inputs
 from lastuse._execution import Execution, run_limits
 from lastuse._session import Options, Passes, Source, open_session, pass_list
+from lastuse.analysis.checker import named_arguments
 from lastuse.analysis.solver import Solver
 from lastuse.ir.errors import LastuseError
 from lastuse.ir.module import Module
@@ -52,8 +53,9 @@ def check(
 ) -> CheckResult:
     """Run a program as given and optimised, on `inputs` or on random ones, and compare.
 
-    Results and the final contents of memref arguments must agree, borrowed inputs must be intact,
-    and the optimised run may neither trap nor leak where the reference does not.
+    Results, memref arguments and storage that the caller named must agree at the end, borrowed
+    inputs must be intact, and the optimised run may neither trap nor leak where the reference
+    does not.
     """
     chosen = pass_list(passes)
     limits = run_limits(max_steps, max_call_depth, max_memory)
@@ -84,11 +86,13 @@ def _compare(
     execution: Execution, arrays: list[Array], expected: backend.Outcome, passes: list[str] | None
 ) -> CheckResult:
     module, place = execution.module, execution.module.place(execution.entry)
+    named = named_arguments(module, execution.solver)
     # Tensors too, because a program that writes a memref argument never has its inputs intact.
     compared = [
         position
         for position, (value, _) in enumerate(execution.parameters)
         if value.type.kind == "memref"
+        or value in named
         or (value.type.kind == "tensor" and position not in execution.owned)
     ]
     leaking = {module.place(op) for op in expected.leaks}

@@ -1,15 +1,17 @@
 """`lastuse opt`."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import Unpack, overload
 
 from lastuse._session import Options, Passes, Source, open_session, pass_list
+from lastuse.analysis.explain.hazards import Rejected, Verification, warning_text
 from lastuse.analysis.solver import Solver
 from lastuse.frontend.files import PathName
 from lastuse.frontend.units import CASE_SEPARATOR
 from lastuse.frontend.writer import write_module
 from lastuse.ir.module import Module
-from lastuse.rewrite.pipeline import run_passes
+from lastuse.rewrite.pipeline import run_certified, run_passes
 
 _Pieces = Iterable[bytes | memoryview]
 
@@ -22,6 +24,7 @@ def optimize(
     passes: Passes = None,
     generic: bool = False,
     print_locations: bool = False,
+    verify: bool = True,
     split_input_file: bool = False,
     **options: Unpack[Options],
 ) -> str: ...
@@ -33,6 +36,7 @@ def optimize(
     passes: Passes = None,
     generic: bool = False,
     print_locations: bool = False,
+    verify: bool = True,
     split_input_file: bool = False,
     **options: Unpack[Options],
 ) -> None: ...
@@ -43,17 +47,24 @@ def optimize(
     passes: Passes = None,
     generic: bool = False,
     print_locations: bool = False,
+    verify: bool = True,
     split_input_file: bool = False,
     **options: Unpack[Options],
 ) -> str | None:
     """Run `passes` on a program, and return its MLIR text, or write that to `output`.
 
     Without `passes`, the level of the IR chooses them. `options` are those of `Options`.
+    With `verify`, the checker certifies the result. A hazard that the passes have brought about
+    raises `Rejected`. One that the input has too, or any under the variant `original`, is a
+    warning, and so is a place that cannot be certified.
     """
     chosen = pass_list(passes)
 
     def rewrite(module: Module, solver: Solver) -> _Pieces:
-        run_passes(module, solver, chosen)
+        if not verify:
+            run_passes(module, solver, chosen)
+        elif verdict := run_certified(module, solver, chosen):
+            _heed(*verdict, is_lenient=options.get("variant") == "original")
         tool = options.get("syntax_tool")
         return write_module(module, tool, solver.timer, generic=generic, locations=print_locations)
 
@@ -63,6 +74,14 @@ def optimize(
             return b"".join(pieces).decode()
         session.write(output, pieces)
         return None
+
+
+def _heed(introduced: Verification, doubts: Verification, *, is_lenient: bool) -> None:
+    if not introduced and not is_lenient:
+        raise Rejected(introduced)
+    for found, lead in ((introduced, "the result has"), (doubts, "the input already has")):
+        if text := warning_text(found, lead):
+            warnings.warn(text, stacklevel=5)
 
 
 def _joined(cases: list[_Pieces | None]) -> Iterator[bytes | memoryview]:

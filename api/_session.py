@@ -54,6 +54,8 @@ class BadCases(LastuseError):
     def __init__(self, errors: Sequence[LastuseError], completed: Sequence[Any]) -> None:
         super().__init__(errors[0].message, errors[0].place)
         self.errors = errors
+        #: Whether the checker has rejected them all, so that none is bad input.
+        self.is_finding = all(getattr(error, "is_finding", False) for error in errors)
         #: What each of the good cases gave.
         self.completed = completed
 

@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from lastuse.analysis.solver import Solver
 from lastuse.ir.dialects.func import EXECUTABLES
 from lastuse.ir.errors import LastuseError
 from lastuse.ir.module import Module
 
+if TYPE_CHECKING:
+    from lastuse.analysis.certification import Verdict
+
+_CERTIFIED = frozenset({"materialize-cow", "elide-copies", "bufferize", "form-streams"})
 PASSES = (
     "cleanup",
     "materialize-cow",
@@ -51,8 +56,32 @@ def check_passes(passes: Sequence[str]) -> None:
 
 def run_passes(module: Module, solver: Solver, passes: Sequence[str] | None = None) -> None:
     """Rewrite `module` in place. Without `passes`, its level of IR chooses them."""
+    for name in _chosen(module, passes):
+        _run(name, module, solver)
+
+
+def run_certified(
+    module: Module, solver: Solver, passes: Sequence[str] | None = None
+) -> "Verdict | None":
+    """As `run_passes`, and then what the checker says. None if it covers none of the passes."""
+    chosen = _chosen(module, passes)
+    if _CERTIFIED.isdisjoint(chosen):
+        run_passes(module, solver, chosen)
+        return None
+    from lastuse.analysis.certification import Certifier
+
+    certifier = Certifier(module, solver)
+    for name in chosen:
+        _run(name, module, certifier.solver_for(name))
+    return certifier.verdict()
+
+
+def _chosen(module: Module, passes: Sequence[str] | None) -> Sequence[str]:
     chosen = _DEFAULTS[program_level(module)] if passes is None else passes
     check_passes(chosen)
+    return chosen
+
+
+def _run(name: str, module: Module, solver: Solver) -> None:
     with solver.timer.phase("rewrite"):
-        for name in chosen:
-            import_module(f"{__package__}.{name.replace('-', '_')}").run(module, solver)
+        import_module(f"{__package__}.{name.replace('-', '_')}").run(module, solver)

@@ -11,11 +11,12 @@ from lastuse.analysis.explain.given import Given
 from lastuse.analysis.explain.terminal import finding_text
 from lastuse.analysis.journal import Step
 from lastuse.analysis.solver import Solver
+from lastuse.analysis.table_formats import printable
 from lastuse.ir.dialects import control, func
 from lastuse.ir.errors import LastuseError, Place
 from lastuse.ir.module import Module
 
-_SHOWN_IN_AN_ERROR = 5
+_SHOWN = 5
 
 
 class _Words(NamedTuple):
@@ -138,6 +139,19 @@ def verification_text(found: Verification, most: int | None = None) -> str:
     return "\n".join([*(finding_text(each, found._lines) for each in shown), verdict])
 
 
+def warning_text(found: Verification, lead: str) -> str:
+    """A line for each of the first findings. `lead` says who has the hazards."""
+    findings = [*found.hazards, *found.uncertified]
+    lines = [
+        f"{Place(each.file, each.line, each.column)}: warning: "
+        + (f"{lead} a hazard" if each.kind == "hazard" else "cannot certify the result")
+        + f": {each.reason}"
+        for each in findings[:_SHOWN]
+    ]
+    more = [f"and {len(findings) - _SHOWN:,} more"] * (len(findings) > _SHOWN)
+    return "\n".join(map(printable, lines + more))
+
+
 class Rejected(LastuseError):
     """The checker has found a hazard in what was about to be written. The exit status is 1."""
 
@@ -145,7 +159,7 @@ class Rejected(LastuseError):
 
     def __init__(self, verification: Verification, subject: str = "the result") -> None:
         hazards = Verification(verification.hazards, verification._lines)
-        text = verification_text(hazards, _SHOWN_IN_AN_ERROR)
+        text = verification_text(hazards, _SHOWN)
         first = verification.hazards[0]
         message = f"the checker rejects {subject}, so nothing is written\n\n{text}"
         super().__init__(message, Place(first.file, first.line, first.column))

@@ -1,5 +1,7 @@
 """`lastuse opt`."""
 
+import sys
+import warnings
 from argparse import ArgumentParser
 from typing import Any
 
@@ -19,9 +21,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_pass_option(parser)
     add("--generic", action="store_true", help="print MLIR's generic form")
     add("--print-locations", action="store_true", help="print each op's loc(...)")
+    options.add_verify_option(parser)
     options.add_program_options(parser)
 
 
 def execute(**arguments: Any) -> int:
-    lastuse.optimize(**arguments)
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", UserWarning)
+        warnings.showwarning = lambda message, *_, **__: print(message, file=sys.stderr)
+        lastuse.optimize(**arguments)
     return 0

@@ -106,6 +106,15 @@ def add_pass_option(parser: ArgumentParser) -> None:
     )
 
 
+def add_verify_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-verify",
+        dest="verify",
+        action="store_false",
+        help="skip the checker, which otherwise certifies the result",
+    )
+
+
 def add_run_options(parser: ArgumentParser) -> None:
     parser.add_argument("--inputs", metavar="IN.npz", help="the arguments, as arg0, arg1, ...")
     add = parser.add_argument_group("limits of a run").add_argument

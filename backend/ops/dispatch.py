@@ -102,14 +102,24 @@ def dispatch(code: Code, op: Operation) -> Kernel:
     offsets, lengths = sum(sizes[:3]), sum(sizes[:5])
     ties = {result: operand - first for result, operand in stream.ties(op).items()}
     result_sizes = slice(len(op.operands) - sizes[-1], None)
+    buffers = {index: _uncast(op.operands[first + index]) for index in ties.values()}
+    # Results that are tied to separate ranges of one value are writes to one buffer.
+    twins = {i: {j for j in buffers if buffers[j] is buffers[i]} for i in buffers}
 
     def kernel(*operands: Any) -> list[Array]:
         arguments = list(operands[first : first + count])
-        written = {index: prepare(arguments[index]) for index in ties.values()}
-        for position, index in enumerate(resources):
-            start, length = operands[offsets + position], operands[lengths + position]
+        spans = {
+            index: (operands[offsets + at], operands[offsets + at] + operands[lengths + at])
+            for at, index in enumerate(resources)
+        }
+        written: dict[int, Array] = {}
+        for index in dict.fromkeys(ties.values()):
+            others = twins[index] & written.keys()
+            is_joint = others and all(_are_apart(spans[index], spans[each]) for each in others)
+            written[index] = written[min(others)] if is_joint else prepare(arguments[index])
+        for index, span in spans.items():
             whole = written[index] if index in written else frozen(arguments[index])
-            arguments[index] = Port(byte_range(whole, start, start + length))
+            arguments[index] = Port(byte_range(whole, *span))
         for index in written:
             for other in resources:
                 if other != index and overlaps(arguments[index].array, arguments[other].array):
@@ -125,6 +135,16 @@ def dispatch(code: Code, op: Operation) -> Kernel:
         return results
 
     return kernel
+
+
+def _uncast(value: Value) -> Value:
+    while value.producer and value.producer.name == stream.CAST:
+        value = value.producer.operands[0]
+    return value
+
+
+def _are_apart(first: tuple[Any, Any], second: tuple[Any, Any]) -> bool:
+    return bool(first[1] <= second[0] or second[1] <= first[0])
 
 
 @computes("stream.binding.subspan")

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+import lastuse.backend.ops.destinations  # noqa: F401 (registers its translators)
 from lastuse.backend.constants import decode
 from lastuse.backend.machine import Machine
 from lastuse.backend.slices import extent_of

@@ -131,8 +131,38 @@ def fill(code: Code, op: Operation) -> Kernel:
     return kernel
 
 
-@computes(stream.UPDATE, "stream.async.copy")
-def update(code: Code, op: Operation) -> Kernel:
+@translates(stream.UPDATE, "stream.async.copy")
+def update(code: Code, op: Operation) -> Step:
+    """By value too, the caller finds a result in the storage that it has named for it."""
+    write, imported = code.apply(op, _mover(code, op)), _named_import(op)
+    if imported is None or code.machine.overwrite_resources:
+        return write
+    handle, result = code.spare_slot(imported), code.slot(op.result)
+
+    def step(frame: Frame) -> None:
+        write(frame)
+        view, delivered = frame[handle], frame[result]
+        # What was imported before is a value, and keeps the old contents.
+        view.array = np.array(view.array, order="C")
+        as_bytes(view.array)[: len(delivered)] = delivered
+
+    return step
+
+
+def _named_import(op: Operation) -> Operation | None:
+    """`hal.tensor.alias` becomes an update of all of a `consume` import."""
+    if op.name != stream.UPDATE or not stream.same_size(op.operands[1], op.operands[-1]):
+        return None
+    target = op.operands[0]
+    while True:
+        maker = target.producer or target.block.parent_op
+        is_captured = maker.name in stream.REGIONS and target.producer is None
+        if not is_captured and maker.name != "stream.timepoint.await":
+            return maker if maker.name == "stream.tensor.import" and maker.attr("consume") else None
+        target = maker.operands[target.index]
+
+
+def _mover(code: Code, op: Operation) -> Kernel:
     prepare, heap = destination(code), code.heap
 
     def kernel(
@@ -189,15 +219,24 @@ def tensor_size(code: Code, op: Operation) -> Kernel:
     return lambda *extents: np.int64(size * math.prod(resolve_shape(type.shape, extents)))
 
 
-@computes("stream.tensor.import")
-def tensor_import(code: Code, op: Operation) -> Kernel:
+@translates("stream.tensor.import")
+def tensor_import(code: Code, op: Operation) -> Step:
     heap, device = code.heap, device_named(stream.inherited_affinity(op))
 
     def kernel(view: BufferView, *sizes: Any) -> Array:
-        view.consumed |= bool(op.attr("consume"))
         return heap.place(byte_range(as_bytes(view.array), 0, sizes[-1]), device)
 
-    return kernel
+    look = code.apply(op, kernel)
+    if not op.attr("consume"):
+        return look
+    given, kept = code.slot(op.operands[0]), code.spare_slot(op)
+
+    def consume(frame: Frame) -> None:
+        frame[kept] = frame[given]
+        frame[kept].consumed = True
+        look(frame)
+
+    return consume
 
 
 @computes("stream.tensor.export")

@@ -19,6 +19,7 @@ class Areas:
         self._ops = ops
         self._areas: dict[Hashable, str] = {}
         self._axes: dict[str, Sequence[_Axis]] = {}
+        self._forms: dict[str, Hashable] = {}
         #: The values on which the position of each area depends.
         self._unknowns: dict[str, set[Value]] = defaultdict(set)
 
@@ -79,7 +80,11 @@ class Areas:
             for start, size, step in zip(starts, sizes, steps, strict=True)
         ]
         key = starts, sizes, steps, piece.type.shape
-        return self._area(key, axes, op.operands[2 - is_cut :])
+        area = self._area(key, axes, op.operands[2 - is_cut :])
+        # Boxes that differ only along axes of size one cannot overlap in part.
+        fixed = (size != Linear(constant=1) and at for at, size in zip(starts, sizes, strict=True))
+        self._forms[area] = *key[1:], *fixed
+        return area
 
     def _area(self, key: Hashable, axes: Sequence[_Axis], given: Iterable[Value]) -> str:
         area = self._areas.setdefault(key, f"box {len(self._areas)}")
@@ -95,6 +100,7 @@ class Areas:
         ends = [end for axes in self._axes.values() for axis in axes for end in axis or ()]
         ranks = {number: rank for rank, number in enumerate(sorted({e.constant for e in ends}))}
         bases: dict[Hashable, int] = defaultdict(lambda: len(bases))
+        graph.rows["step_form"] += [(area, bases[form]) for area, form in self._forms.items()]
         for area, axes in self._axes.items():
             for number, axis in enumerate(axes):
                 if axis is None:

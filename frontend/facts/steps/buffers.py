@@ -3,7 +3,7 @@
 from lastuse.frontend.facts.steps.areas import Areas
 from lastuse.frontend.facts.steps.descriptions import Description, Descriptions
 from lastuse.frontend.facts.steps.graph import ALL, SOME, Graph
-from lastuse.frontend.facts.steps.names import HANDLES, TIMEPOINT, Names
+from lastuse.frontend.facts.steps.names import TIMEPOINT, Names
 from lastuse.frontend.facts.steps.plan import Site, TensorPlan
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import stream, tensor
@@ -26,7 +26,10 @@ class Buffers:
         self._early_sites = set(self._early.values())
 
     def lower(self, op: Operation) -> None:
-        graph, described = self.graph, self._description(op)
+        graph, described = self.graph, self.description(op)
+        if op.name == tensor.TO_TENSOR and self.names.follows(op.result.type):
+            self._show(op)
+            return
         touched = {*described.reads, *described.writes}
         results = [r for r in op.results if self._is_own(r)]
         if not touched and not results:
@@ -62,7 +65,8 @@ class Buffers:
                 index = described.ties[result]
                 graph.derive(given[index], graph.define(name))
                 if index in described.blind:
-                    graph.state("replaces", name, areas.get(index, ALL))
+                    is_whole = index in described.replaced
+                    graph.state("replaces", name, ALL if is_whole else areas.get(index, ALL))
             elif result in viewed:
                 is_cut = result in self.described.cuts or op.name == stream.SUBVIEW
                 is_shifted = result in self.described.shifted
@@ -77,6 +81,22 @@ class Buffers:
             if self.names.is_undefined(result):
                 graph.state("undefined", name)
         self._lose_control(op, described, given, results)
+
+    def _show(self, op: Operation) -> None:
+        """A tensor that shows a memref may be overwritten only if the program says so."""
+        graph, memref = self.graph, self.names.of(op.operands[0])
+        graph.begin(op)
+        lent = graph.define()
+        if op in self.plan.snapshots:
+            self._copy(op, memref, ALL, op.result, graph.name(op.result))
+            return
+        if not op.attr("writable"):
+            graph.values[lent] = op.result
+            graph.lend(op, lent, "memref_owned")
+        graph.begin(op)
+        name = graph.define(graph.name(op.result))
+        graph.derive(lent, name)
+        graph.derive(memref, name)
 
     def paste(self, op: Operation, target: int) -> int:
         """A paste at the end of a parallel loop. Returns the name of what it makes of `target`."""
@@ -98,17 +118,27 @@ class Buffers:
     def _is_own(self, result: Value) -> bool:
         """Whether `result` is a buffer with a name of its own, which this class defines."""
         type = result.type
-        if type.kind == "memref" or type.text == TIMEPOINT or type.text in HANDLES:
+        if type.kind == "memref":
+            return result in self.described.lent
+        if type.text == TIMEPOINT or type.text in self.names.handles:
             return False
         return self.names.follows(type) and not self.names.is_view(result)
 
-    def _description(self, op: Operation) -> Description:
+    def description(self, op: Operation) -> Description:
         found = self.described.ops.get(op, _NOTHING)
         if op.name in stream.PARAMETER_READS:
             return Description(writes=found.writes, ties=found.ties)
         if self.plan.is_one_shot and op.name in _PACKING and op.results:
             return Description({0: op.operands[0]}, {1}, blind={1}, ties={op.result: 1})
+        if op in self.plan.idle_pastes and op.results and self._pastes_back(op):
+            return Description(writes={1}, ties=found.ties)
         return found
+
+    def _pastes_back(self, paste: Operation) -> bool:
+        """Whether the piece is that very part of the target, so that nothing changes."""
+        cut, areas = paste.operands[0].producer, self.areas.of_operands
+        is_own = cut is not None and cut.name == tensor.CUT and cut.operands[0] is paste.operands[1]
+        return cut is not None and is_own and areas(cut)[0] == areas(paste)[1]
 
     def _lose_control(
         self, op: Operation, described: Description, given: dict[int, int], results: list[Value]

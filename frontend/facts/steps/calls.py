@@ -117,7 +117,8 @@ class Calls:
                 graph.begin(function, "outside")
                 given[value] = graph.define(graph.name((value, OUTSIDE)))
                 if not self._is_given_up(value):
-                    graph.lend(function, given[value], "argument")
+                    deed = "own" if value.type.kind == "memref" else "keep"
+                    graph.lend(function, given[value], "argument", deed)
         arguments = [(name, p) for v, name in given.items() for p in self.edges.names_among([v])]
         slots = [slot for slot in self.functions.slots(function) if self.names.follows(slot.type)]
         taken = {slot: graph.name((slot, OUTSIDE)) for slot in slots}
@@ -140,12 +141,14 @@ class Calls:
             if slot.type.kind != "memref":
                 graph.lend(function, name, "result")
             else:
-                is_owned = function in self.edges.buffers.plan.owned_results
+                is_owned = (function, slot.index) in self.edges.buffers.plan.owned_results
                 graph.lend(function, name, "result", "free" if is_owned else "take")
 
     def _is_given_up(self, parameter: Value) -> bool:
         function = parameter.block.parent_op
         stated = func.argument_attributes(function, parameter.index).get("bufferization.writable")
+        if function in self.functions.uncalled:
+            return stated is not False or parameter.type.kind == "memref"
         if parameter.type.kind == "tensor" and self.edges.buffers.plan.is_one_shot:
             return stated is not False
         is_entry = function in self.functions.entries

@@ -38,10 +38,10 @@ class _Lowering:
         self.names = names = Names(program, described, plan, graph)
         self.areas = Areas(program.ops)
         self.buffers = Buffers(graph, names, described, self.areas, plan)
-        self.handles = Handles(program, graph, names, described)
+        self.handles = Handles(program, graph, names, described, plan)
         self.functions = functions = Functions(program, settings, names, described, self.handles)
         flags = find_flags(program.ops, names, functions.callee, functions.slots)
-        self.memrefs = Memrefs(graph, names, flags)
+        self.memrefs = Memrefs(program, graph, names, flags)
         self.timeline = Timeline(graph, names, self.buffers, self.handles)
         self.edges = Edges(self.buffers, self.memrefs, self._timepoint_variables())
         self.calls = Calls(self.edges, functions, self.timeline, settings)
@@ -95,6 +95,7 @@ class _Lowering:
         graph, homes, parent = self.graph, self.homes, block.parent_op
         graph.open(block)
         homes.update(dict.fromkeys(block.arguments, graph.stretch))
+        self.handles.expect(block.arguments)
         for op in block:
             for link in self.plan.renewed_before.get(op, ()):
                 self.buffers.renew((link, 1))
@@ -105,6 +106,7 @@ class _Lowering:
                 self._op(op)
             for result in op.results:
                 homes[result] = graph.stretch
+            self.handles.expect(op.results)
         for successor in block.last.successors if block.last else ():
             graph.jump(successor, self._foreign(block.terminator, successor))
         if not (block.last and block.last.successors) and parent.name not in func.FUNCTIONS:
@@ -197,7 +199,7 @@ class _Lowering:
             return
         if not self.handles.lower(op):
             self.buffers.lower(op)
-            self.memrefs.lower(op)
+            self.memrefs.lower(op, is_unknown=self.buffers.description(op).is_unknown)
         self.timeline.gate(since)
         self.handles.deliver(op)
         if self.timeline.variables:

@@ -11,9 +11,10 @@ from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import stream
 
 _RELATIONS = """
-    accepts_range borrowed consuming_import copies cuts duplicates escapes fixed_global generates
-    hands_over imports loads opaque pastes reads replaces_all replaces_range same_elements
-    shifted_view stays_on_tensors stores tie undefined unknown_region views writes
+    accepts_range borrowed buffer_of_tensor consuming_import copies cuts duplicates escapes
+    fixed_global generates hands_over imports loads materializes opaque pastes reads replaces_all
+    replaces_range same_elements shifted_view stays_on_tensors stores tie undefined unknown_region
+    views writes
 """
 
 
@@ -25,6 +26,8 @@ class Description:
     escapes: set[int] = field(default_factory=set)
     #: The written operands of whose old contents nothing is left in the part that is written.
     blind: set[int] = field(default_factory=set)
+    #: Those of which that part is all.
+    replaced: set[int] = field(default_factory=set)
     #: For each result that is made by overwriting an operand, the index of that operand.
     ties: dict[Value, int] = field(default_factory=dict)
     #: Pairs of an operand that is read and one that is written, element by element.
@@ -47,6 +50,11 @@ class Descriptions:
         self.cuts = column("cuts", 2)
         #: The views whose offsets are not those of their source.
         self.shifted = column("shifted_view", 0) | self.cuts
+        #: The memrefs that are the storage of a tensor.
+        self.lent: set[Value] = set()
+        for op, _, source, buffer, access in rows["buffer_of_tensor"]:
+            if access != "opaque":
+                self._lend(ops[op], values[source], values[buffer], access)
         self.copies = {values[copy]: values[source] for _, source, copy in rows["copies"]}
         self.undefined, self.generated = column("undefined", 0), column("generates", 1)
         self.imports = {values[value]: values[handle] for _, handle, value in rows["imports"]}
@@ -61,6 +69,14 @@ class Descriptions:
             for value, cause, op in rows["borrowed"]
             if self._is_foreign(values[value], cause, ops[op])
         }
+
+    def _lend(self, op: Operation, source: Value, buffer: Value, access: str) -> None:
+        self.lent.add(buffer)
+        if access == "write":
+            self.ops[op] = Description(writes={0}, ties={buffer: 0})
+        else:
+            self.views[buffer] = source
+            self.shifted.add(buffer)
 
     def _operands(self, rows: dict[str, list[Any]], program: Numbering) -> None:
         ops, values, found = program.ops, program.values, self.ops
@@ -77,10 +93,14 @@ class Descriptions:
             found[ops[op]].ties[values[result]] = index
         for op, index in rows["replaces_all"] + [(op, 0) for (op,) in rows["replaces_range"]]:
             found[ops[op]].blind.add(index)
+        for op, index in rows["replaces_all"]:
+            found[ops[op]].replaced.add(index)
         for op, read, written in rows["same_elements"]:
             found[ops[op]].in_step.append((read, written))
         for op, _, _ in rows["pastes"]:
             found[ops[op]].blind.add(1)
+            found[ops[op]].in_step.append((0, 1))
+        for op, _, _ in rows["materializes"]:
             found[ops[op]].in_step.append((0, 1))
         for op, *_ in rows["opaque"]:
             found[ops[op]].is_unknown = True

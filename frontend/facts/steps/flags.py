@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from lastuse.frontend.facts.steps.names import Names
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import control, func
-from lastuse.ir.dialects.effects import Effect, effects_of
+from lastuse.ir.dialects.effects import freed_buffers
 
 #: The values that are passed, and those that they become.
 _Edge = tuple[Sequence[Value], Sequence[Value]]
@@ -21,7 +21,11 @@ def guarded_free(op: Operation, names: Names) -> Operation | None:
     if op.name != "scf.if" or op.results or op.regions[1].blocks:
         return None
     done = [e for e in op.body if e.next and not (e.results and names.is_view(e.results[0]))]
-    return done[0] if len(done) == 1 and effects_of(done[0]) == Effect.FREES else None
+    return (
+        done[0]
+        if len(done) == 1 and done[0].operands and freed_buffers(done[0]) == done[0].operands
+        else None
+    )
 
 
 def find_flags(

@@ -1,13 +1,13 @@
 """What functions take and give beyond their signatures, and who calls them from outside."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 
 from lastuse.frontend.entry import entry_functions
 from lastuse.frontend.facts.steps.descriptions import Descriptions
 from lastuse.frontend.facts.steps.handles import Handles
-from lastuse.frontend.facts.steps.names import HANDLES, TIMEPOINT, Names
+from lastuse.frontend.facts.steps.names import TIMEPOINT, Names
 from lastuse.frontend.numbering import Numbering
 from lastuse.frontend.settings import Settings
 from lastuse.ir.core import Operation, Value
@@ -33,18 +33,19 @@ class Functions:
         self.public = [
             op
             for op in self.defined
-            if func.is_public(op)
-            or op in self.entries
-            or op in program.exposed
+            if func.is_public(op) or op in self.entries or op in program.exposed
         ]
         self.slots = cache(_slots)
         self.callee = cache(self._callee)
+        #: Nothing calls these, so they are judged as if a caller gave them buffers of their own.
+        self.uncalled = set(self._uncalled())
+        self.public += sorted(self.uncalled, key=lambda op: op.id)
         #: The globals that each function, or one that it calls, loads or stores.
         self.variables: dict[Hashable, dict[Operation, None]] = defaultdict(dict)
         self._find_variables()
         #: The parameters whose storage the program may overwrite, and those that get a result.
         self.consumed = self._with_callers(handles.consumed)
-        self.named = self._with_callers(set(handles.deliveries.values()))
+        self.named = self._with_callers(handles.named)
 
     def _callee(self, op: Operation) -> Operation | None:
         """The function with a body that `op` calls."""
@@ -53,6 +54,24 @@ class Functions:
         callee = self._program.symbols.lookup(op, op.attr("callee"))
         is_defined = callee is not None and callee.name in func.FUNCTIONS and func.has_body(callee)
         return callee if is_defined else None
+
+    def _uncalled(self) -> Iterator[Operation]:
+        callees = defaultdict(list)
+        for op in self._program.ops:
+            if op.name in func.CALLS:
+                callees[func.enclosing_function(op)].append(self.callee(op))
+        reached: set[Operation | None] = set()
+        roots = {*self.public, *self.initializers}
+        for root in sorted(
+            self.defined, key=lambda f: (f not in roots, f in self._program.callees)
+        ):
+            if root not in reached and root not in roots:
+                yield root
+            pending: list[Operation | None] = [root]
+            for function in pending:
+                if function not in reached:
+                    reached.add(function)
+                    pending += callees[function]
 
     def leaves_module(self, op: Operation) -> bool:
         """Whether `op` calls code that we cannot see, which may call ours."""
@@ -91,7 +110,7 @@ class Functions:
         for op in self._program.ops if handles else ():
             if op.name in func.CALLS and (callee := self.callee(op)):
                 for given, parameter in zip(op.operands, callee.body.arguments, strict=False):
-                    if given.type.text in HANDLES:
+                    if given.type.text in self._names.handles:
                         passed[parameter].append(self._names.root(given))
         found, pending = set(handles), list(handles)
         for handle in pending:

@@ -10,8 +10,8 @@ from lastuse.ir.core import Operation, Value
 
 ALL, SOME = "all", "some"
 _RELATIONS = """
-    allocates argument awaits axis defines delivers derives group in_step joins jump launches moves
-    op parameter passes promises replaces result timepoint undefined uses waits
+    allocates argument awaits axis defines delivers derives form group in_step joins jump launches
+    moves op parameter passes promises replaces result timepoint undefined uses waits
 """
 RELATIONS = tuple(f"step_{name}" for name in _RELATIONS.split())
 

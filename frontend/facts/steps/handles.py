@@ -1,23 +1,32 @@
 """The storage behind a `!hal.buffer_view`, and the writes that the caller has asked for in it."""
 
+from collections.abc import Sequence
+
 from lastuse.frontend.facts.steps.descriptions import Descriptions
 from lastuse.frontend.facts.steps.graph import Graph
-from lastuse.frontend.facts.steps.names import HANDLES, Names
+from lastuse.frontend.facts.steps.names import Names
+from lastuse.frontend.facts.steps.plan import TensorPlan
 from lastuse.frontend.numbering import Numbering
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import stream
+from lastuse.ir.dialects.effects import is_pure
 
-# These look at a handle, and never at its storage.
-_QUERIES = ("hal.buffer_view.assert", "hal.buffer_view.dim", "hal.buffer_view.e")
-_MORE_QUERIES = ("hal.buffer.assert", "hal.buffer.length", "hal.buffer_view.rank")
+# These look at a handle, and never at its storage. So do the ops that are pure.
+_QUERIES = ("hal.buffer.assert", "hal.buffer_view.assert", "hal.buffer_view.encoding_type")
 
 
 class Handles:
     """A handle is a name like any other, except that a write that it asks for renames it."""
 
     def __init__(
-        self, program: Numbering, graph: Graph, names: Names, described: Descriptions
+        self,
+        program: Numbering,
+        graph: Graph,
+        names: Names,
+        described: Descriptions,
+        plan: TensorPlan,
     ) -> None:
+        self._delivered = plan.delivered
         self.graph, self.names, self.described = graph, names, described
         #: The handles whose storage the program may overwrite.
         self.consumed = {names.root(op.operands[0]) for op in described.consuming}
@@ -27,14 +36,16 @@ class Handles:
             for op in (program.ops if self.consumed else ())
             if (handle := self._named_by(op))
         }
+        gone = (handle for writes in plan.delivered.values() for _, handle in writes)
+        self.named = {*self.deliveries.values(), *map(names.root, gone)}
 
     def _named_by(self, op: Operation) -> Value | None:
-        """`hal.tensor.alias` becomes an update of all of a `consume` import."""
+        """`hal.tensor.alias` becomes an update of all of a `consume` import, or of a wrong copy."""
         if op.name != stream.UPDATE or not stream.same_size(op.operands[1], op.operands[-1]):
             return None
-        target = self.names.root(op.operands[0])
+        target = _unawaited(op.operands[0])
         if target in self.described.copies and stream.lifetime(target) == "external":
-            target = self.names.root(self.described.copies[target])
+            target = _unawaited(self.described.copies[target])
         if target.producer not in self.described.consuming:
             return None
         return self.names.root(self.described.imports[target])
@@ -42,8 +53,8 @@ class Handles:
     def lower(self, op: Operation) -> bool:
         """Returns whether that is all that `op` does."""
         graph, names = self.graph, self.names
-        given = [value for value in op.operands if value.type.text in HANDLES]
-        made = [v for v in op.results if v.type.text in HANDLES and not names.is_view(v)]
+        given = [value for value in op.operands if value.type.text in names.handles]
+        made = [v for v in op.results if v.type.text in names.handles and not names.is_view(v)]
         is_import = bool(op.results) and op.results[0] in self.described.imports
         if (is_import and given) or (op.name == "stream.tensor.export" and made):
             graph.begin(op)
@@ -51,7 +62,7 @@ class Handles:
             return True
         if is_import:
             made = [] if op in self.described.consuming else op.results[:1]
-        is_query = op.name.startswith(_QUERIES) or op.name in _MORE_QUERIES
+        is_query = op.name in _QUERIES or (bool(given) and is_pure(op))
         if given and not is_query and not (op.results and names.is_view(op.results[0])):
             graph.begin(op)
             for value in given:
@@ -66,12 +77,29 @@ class Handles:
 
     def deliver(self, op: Operation) -> None:
         """Call this once `op` has been lowered, in case the caller has asked for its write."""
-        if op not in self.deliveries:
-            return
-        graph, handle = self.graph, self.deliveries[op]
-        result = self.names.of(op.result)
+        if op in self.deliveries:
+            self._deliver(op, op.result, self.deliveries[op])
+
+    def expect(self, values: Sequence[Value]) -> None:
+        """Call this once `values` are defined, in case a write was dropped for one of them."""
+        for value in values if self._delivered else ():
+            for write, handle in self._delivered.get(value, ()):
+                self._deliver(write, value, self.names.root(handle))
+
+    def _deliver(self, op: Operation, value: Value, handle: Value) -> None:
+        graph, result = self.graph, self.names.of(value)
         step = graph.begin(op)
         graph.use(self.names.of(handle), "hold")
         graph.use(result, "hold")
         graph.state("delivers", graph.stretch, step, result, self.names.of(handle))
         graph.assign(graph.name(handle), result)
+
+
+def _unawaited(value: Value) -> Value:
+    """The resource from before the waits for `value`, and from outside its regions of work."""
+    while True:
+        maker = value.producer or value.block.parent_op
+        is_captured = maker.name in stream.REGIONS and value.producer is None
+        if not is_captured and maker.name != "stream.timepoint.await":
+            return value
+        value = maker.operands[value.index]

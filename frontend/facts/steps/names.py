@@ -6,14 +6,11 @@ from lastuse.frontend.facts.steps.plan import TensorPlan
 from lastuse.frontend.numbering import Numbering
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import stream, tensor
-from lastuse.ir.dialects.effects import Effect, effects_of
+from lastuse.ir.ops import record_of
 from lastuse.ir.types import Type
 
 TIMEPOINT = "!stream.timepoint"
-HANDLES = ("!hal.buffer_view", "!hal.buffer")
-#: These give the storage of operand 0 as result 0, though no table says that they are views.
-_OTHER_VIEWS = frozenset({"hal.buffer_view.buffer", "memref.extract_strided_metadata"})
-_NOT_A_VIEW = Effect.ALLOCATES | Effect.READS | Effect.CALLS | Effect.UNMODELLED | Effect.REGIONS
+_HANDLES = ("!hal.buffer_view", "!hal.buffer")
 
 
 class Names:
@@ -23,6 +20,8 @@ class Names:
         self, program: Numbering, described: Descriptions, plan: TensorPlan, graph: Graph
     ) -> None:
         self._graph, self._described = graph, described
+        #: The types of the values through which storage is imported or exported.
+        self.handles = {*_HANDLES, *(handle.type.text for handle in described.imports.values())}
         #: Whether some work goes on by itself, so that timepoints matter.
         self.is_scheduled = any(map(launches, program.ops))
         self._sources = {
@@ -33,11 +32,14 @@ class Names:
         for op in program.ops:
             if op.name in stream.REGIONS:
                 self._sources.update(zip(op.body.arguments, op.operands, strict=False))
-            elif op.results and op.operands and _views_memory(op):
-                self._sources[op.results[0]] = op.operands[0]
+            elif op.name == "hal.buffer_view.buffer":
+                self._sources[op.result] = op.operands[0]
+            elif (record := record_of(op)).views:
+                pairs = ((op.results[at], op.operands[of]) for at, of in record.viewed(op).items())
+                self._sources.update(pair for pair in pairs if pair[0].type.kind == "memref")
 
     def follows(self, type: Type) -> bool:
-        if type.kind in ("resource", "memref") or type.text in HANDLES:
+        if type.kind in ("resource", "memref") or type.text in self.handles:
             return True
         return self.is_scheduled if type.text == TIMEPOINT else tensor.has_memref(type)
 
@@ -68,10 +70,3 @@ class Names:
 def launches(op: Operation) -> bool:
     """Whether the work of `op` goes on by itself, until the timepoint that it gives."""
     return op.name == "stream.async.execute" or op.name.startswith("stream.async.parameter.")
-
-
-def _views_memory(op: Operation) -> bool:
-    if op.name in _OTHER_VIEWS:
-        return True
-    is_memref = op.results[0].type.kind == op.operands[0].type.kind == "memref"
-    return is_memref and not effects_of(op) & _NOT_A_VIEW

@@ -36,8 +36,12 @@ class TensorPlan:
     reused: dict[Value, Value] = field(default_factory=dict)
     #: New storage that is made once, before this loop.
     lifted: dict[Value, Operation] = field(default_factory=dict)
-    #: Functions whose callers must get each result in a buffer of its own.
-    owned_results: set[Operation] = field(default_factory=set)
+    #: The `to_tensor`s that copy their memref.
+    snapshots: set[Operation] = field(default_factory=set)
+    #: The results of functions, by position, that the caller will free.
+    owned_results: set[tuple[Operation, int]] = field(default_factory=set)
+    #: Resources that must lie in the storage of a handle, since the op that put them there is gone.
+    delivered: dict[Value, list[tuple[Operation, Value]]] = field(default_factory=dict)
     #: One-Shot Bufferize made the plan. It overwrites arguments, and knows ops that we do not.
     is_one_shot: bool = False
 

@@ -92,6 +92,7 @@ class Timeline:
             if op.name != "stream.async.execute":
                 self._fill_results(member)
             self.handles.deliver(member)
+            self.handles.expect(member.results)
         if op.name != "stream.async.execute" and graph.step > since:
             for step in range(since + 1, graph.step + 1):
                 graph.state("group", step, since + 1)
@@ -114,7 +115,9 @@ class Timeline:
                 self.graph.use(self.names.of(result), "write", ALL, index)
 
     def _give_results(self, op: Operation) -> None:
+        """A tied result that was made elsewhere ends up in its operand."""
         graph, names, ties = self.graph, self.names, stream.ties(op)
+        moved: dict[tuple[int, int], int] = {}
         for result, yielded in zip(op.results, op.body.terminator.operands, strict=False):
             if result.type.kind != "resource":
                 continue
@@ -122,10 +125,13 @@ class Timeline:
             graph.begin(op)
             tied = op.operands[ties[result.index]] if result.index in ties else None
             if tied is not None and self._origin(yielded, op) is not names.root(tied):
-                graph.use(source, "read", ALL, 0)
-                source = names.of(tied)
-                graph.use(source, "write", ALL, 1)
-                graph.state("replaces", graph.name(result), ALL)
+                move = source, names.of(tied)
+                if move not in moved:
+                    graph.use(source, "read", ALL, -2)
+                    graph.use(names.of(tied), "write", ALL, -3)
+                    graph.state("replaces", graph.name(result), ALL)
+                source = moved.get(move, move[1])
+                moved.setdefault(move, graph.name(result))
             graph.derive(source, graph.define(graph.name(result)))
 
     def _origin(self, value: Value, region: Operation) -> Value:
