@@ -7,8 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import lastuse
 from benchmarks.processes import TOOLS, cost_of
-from examples import compile_model as glue
 
 #: The most that `opt` may take, as a multiple of what `iree-opt` takes to read and print.
 GOALS = {"seconds": 5, "megabytes": 3}
@@ -31,10 +31,8 @@ def _cost(*command: str | Path) -> dict[str, float]:
 def measure() -> list[dict]:
     """One row for time and one for memory."""
     with tempfile.TemporaryDirectory() as folder:
-        imported, stream, output = (Path(folder, f"{n}.mlir") for n in ("onnx", "stream", "out"))
-        opset = f"--opset-version={glue.OLDEST_OPSET}"
-        glue.run_tool("iree-import-onnx", download_minilm(), opset, "-o", imported)
-        glue.lower_to_stream(imported, stream, glue.DEFAULT_TARGET)
+        stream, output = Path(folder, "stream.mlir"), Path(folder, "out.mlir")
+        lastuse.compile(download_minilm(), flags=["--compile-to=stream"], keep=folder)
         peer = _cost(TOOLS / "iree-opt", stream, "-o", output)
         ours = _cost(TOOLS / "lastuse", "opt", stream, "-o", output)
     return [

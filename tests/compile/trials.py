@@ -4,10 +4,12 @@ import multiprocessing
 import re
 import signal
 import tempfile
+import warnings
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,10 +25,11 @@ from tests.generators.models.torch import Torch
 PRINTERS = {"stablehlo": StableHlo, "torch": Torch}
 #: A loop whose counter is overwritten may never end.
 SECONDS_TO_RUN = 60
+_OF_THE_MODULE = ("compile", "crash")
 
 
 class Outcome(NamedTuple):
-    #: None, or one of: compile, crash, run, result, alias, mutation, borrowed, later.
+    #: None, or one of: compile, crash, module, run, result, alias, mutation, borrowed, later.
     fault: str | None
     detail: str = ""
     #: `stream.cmd.copy` and `slow_memcpy` dispatches in the function, each counted once.
@@ -93,6 +96,7 @@ def _copies(scheduled):
 
 
 def _compile_and_run(programs, flags, stock):
+    warnings.filterwarnings("ignore", "donating")
     text = text_of(programs).encode()
     try:
         if stock:
@@ -113,6 +117,16 @@ def _compile_and_run(programs, flags, stock):
         instance = None if outcomes[-1].fault == "run" else instance
     signal.alarm(0)
     return outcomes
+
+
+def _blamed(programs, message):
+    """The program that a message names, or at whose line it points, in a list that may be empty."""
+    if line := re.search(r"<\w+>:(\d+):", message):
+        ends = accumulate(text_of([program]).count("\n") for program in programs)
+        return [
+            program for program, end in zip(programs, ends, strict=True) if end >= int(line[1])
+        ][:1]
+    return [program for program in programs if re.search(rf"{program.name}(?!\d)", message)][:1]
 
 
 class Trials:
@@ -137,25 +151,28 @@ class Trials:
             return [Outcome("crash", "the process died, or did not finish")] * len(programs)
 
     def outcomes(self, programs, stock=False):
-        """Each program with its outcome. A module that fails as a whole is halved."""
+        """Each program with its outcome. A module that fails as a whole is split."""
         found = self._together(programs, stock)
-        if len(programs) == 1 or found[0].fault not in ("compile", "crash"):
+        if len(programs) == 1 or found[0].fault not in _OF_THE_MODULE:
             yield from zip(programs, found, strict=True)
             return
-        middle, faults = len(programs) // 2, set()
-        for half in (programs[:middle], programs[middle:]):
-            for program, outcome in self.outcomes(half, stock):
-                faults.add(outcome.fault)
-                # No function fails alone, so the last one answers for the module.
-                innocent = program is programs[-1] and found[0].fault not in faults
-                yield program, found[0]._replace(fault="module") if innocent else outcome
+        suspects = _blamed(programs, found[0].detail) or programs[: len(programs) // 2]
+        others = [program for program in programs if program not in suspects]
+        explained = False
+        for part in (suspects, others):
+            for program, outcome in self.outcomes(part, stock):
+                explained |= outcome.fault in (*_OF_THE_MODULE, "module")
+                if program is others[-1] and not explained:
+                    # No function fails alone, so the last one answers for them all.
+                    outcome = found[0]._replace(fault="module")
+                yield program, outcome
 
     def outcome(self, program, stock=False):
         return self._together([program], stock)[0]
 
     def shrunk(self, program, fault, stock=False):
         """A program with the same kind of fault, none of whose simpler neighbours has it."""
-        size = 1 if program.donated or fault in ("compile", "crash") else 12
+        size = 1 if program.donated or fault in _OF_THE_MODULE else 12
         candidates = [replace(each, name=f"small{n}") for n, each in enumerate(simpler(program))]
         for at in range(0, len(candidates), size):
             for candidate, outcome in self.outcomes(candidates[at : at + size], stock):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from lastuse.backend import run_module
-from tests.iree.running import assert_expected, model_arrays
+from tests.compile.running import assert_expected, model_arrays
 from tests.support import (
     CASES,
     CORPUS,

@@ -10,10 +10,17 @@ from pathlib import Path
 import pytest
 
 import lastuse
+from tests.compile.running import Instance, assert_expected, model_arrays
 from tests.support import ROOT
 
-FOLDERS = ("api", "ir", "frontend", "rules", "analysis", "backend", "rewrite", "batch")
+FOLDERS = ("api", "ir", "frontend", "rules", "analysis", "backend", "rewrite", "compiler", "batch")
 MODEL = ROOT / "examples" / "models" / "heat_stencil"
+COMPILE_AND_CALL = """
+import lastuse, numpy as np
+results = lastuse.compile("tensor.mlir").load()(*np.load("inputs.npz").values())
+for pair in zip(results, np.load("expected.npz").values(), strict=True):
+    np.testing.assert_allclose(*pair, rtol=1e-4, atol=1e-4)
+"""
 
 
 def run(*command, **options):
@@ -78,3 +85,18 @@ def test_an_installation_runs_the_main_job_alone(route, wheel, tmp_path):
     assert "stream.async" in command("analyze stream.mlir --relation last_user")
     command("report stream.mlir -o report.html")
     assert "<html" in (folder / "report.html").read_text()
+
+    assert "per call" in command("compile tensor.mlir -o model.vmfb")
+    assert_expected(
+        Instance((folder / "model.vmfb").read_bytes()).run(model_arrays(MODEL, "inputs")).results,
+        MODEL,
+    )
+    run(tools / "python", "-c", COMPILE_AND_CALL, **alone)
+    (folder / "model.onnx").touch()
+    lacking = subprocess.run(
+        [tools / "lastuse", "compile", "model.onnx", "-o", "a.vmfb"],
+        capture_output=True,
+        text=True,
+        **alone,
+    )
+    assert lacking.returncode == 2 and "lastuse[onnx]" in lacking.stderr

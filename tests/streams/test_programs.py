@@ -9,7 +9,7 @@ from lastuse.compiler.flags import parse_flags
 from lastuse.ir.dialects import stream, streamable
 from lastuse.ir.dialects.func import EXECUTABLES
 from tests.cleanup.running import assert_model_results, assert_rows_grow_linearly, derived_rows
-from tests.iree.running import assert_expected, model_arrays, run
+from tests.compile.running import Instance, assert_expected, model_arrays
 from tests.streams.programs import delay_streams, formed
 from tests.streams.shapes import STREAMS
 from tests.support import (
@@ -64,7 +64,7 @@ def test_iree_runs_our_regions_in_place_of_its_own():
     )
     scheduled = iree_opt(ours, f"--pass-pipeline=builtin.module({','.join(passes)})")
     flatbuffer = compile_str(scheduled, extra_args=["--compile-from=stream"])
-    outcome = run(flatbuffer, model_arrays(model, "inputs"))
+    outcome = Instance(flatbuffer).run(model_arrays(model, "inputs"))
     assert_expected(outcome.results, model)
     assert all(outcome.intact)
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from lastuse.backend import random_inputs, run_module
+from tests.compile.running import Instance, compile_vmvx, mostly_thorough
 from tests.generators.stream import IN_IREE, program
-from tests.iree.running import VMVX, compile_text, mostly_thorough, run
 from tests.support import parse
 
 
@@ -16,7 +16,7 @@ def assert_iree_gives_the_reference(text, flatbuffer, seed):
     module = parse(text)
     inputs = random_inputs(module, "main", seed)
     expected = run_module(module, "main", inputs, overwrite_resources=False).results
-    outcome = run(flatbuffer, [int(inputs[0]), *inputs[1:]])
+    outcome = Instance(flatbuffer).run([int(inputs[0]), *inputs[1:]])
     for result, wanted in zip(outcome.results, expected, strict=True):
         np.testing.assert_array_equal(result, wanted)
     views = re.findall(r"(%\w+): !hal.buffer_view", text)
@@ -28,5 +28,4 @@ def assert_iree_gives_the_reference(text, flatbuffer, seed):
 @pytest.mark.parametrize("seed", mostly_thorough(sorted({*range(20)} - {2, 5}), quick=(0, 1, 12)))
 def test_optimised_program_in_iree(seed):
     text = program(random.Random(seed), 15, IN_IREE)
-    compiled = compile_text(text, *VMVX)
-    assert_iree_gives_the_reference(text, compiled.flatbuffer, seed)
+    assert_iree_gives_the_reference(text, compile_vmvx(text).vmfb, seed)

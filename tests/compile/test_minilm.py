@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
+import lastuse
 from benchmarks.pretrained import download_minilm
-from examples import compile_model as glue
 from lastuse.backend import run_module
-from tests.iree.running import run
+from tests.compile.running import GENERIC_CPU, Instance, stock_module
+from tests.compile.schedule import copies_in, kept_schedule
 from tests.support import parse
 
 pytestmark = pytest.mark.pretrained
@@ -20,23 +21,21 @@ def sentence(length):
 
 @pytest.fixture(scope="module")
 def steps(tmp_path_factory):
-    """The script's folder of steps, with our module and that of plain iree-compile."""
+    """The folder of steps, with our module and that of plain iree-compile."""
     folder = tmp_path_factory.mktemp("minilm")
-    arguments = [str(download_minilm()), "-o", str(folder / "ours.vmfb"), f"--keep={folder}"]
-    assert glue.main(arguments) == 0
-    plain = folder / "plain.vmfb"
-    glue.run_tool("iree-compile", folder / "imported.mlir", *glue.DEFAULT_TARGET, "-o", plain)
+    lastuse.compile(download_minilm(), folder / "ours.vmfb", keep=folder)
+    (folder / "plain.vmfb").write_bytes(stock_module(folder / "imported.mlir", GENERIC_CPU))
     return folder
 
 
 def test_no_copy_is_left(steps):
-    assert glue.count_copies(steps / "scheduled.mlir") == 0
+    assert copies_in(kept_schedule(steps)) == []
 
 
 @pytest.mark.parametrize("length", [3, 16])
 def test_equals_plain_iree_compile(steps, length):
     ours, plain = (
-        run((steps / name).read_bytes(), sentence(length), ENTRY)
+        Instance((steps / name).read_bytes()).run(sentence(length), ENTRY)
         for name in ("ours.vmfb", "plain.vmfb")
     )
     assert ours.results[0].shape == (1, length, 384)
@@ -47,7 +46,7 @@ def test_equals_plain_iree_compile(steps, length):
 
 def test_equals_our_backend(steps):
     inputs = sentence(9)
-    expected = run((steps / "plain.vmfb").read_bytes(), inputs, ENTRY).results[0]
+    expected = Instance((steps / "plain.vmfb").read_bytes()).run(inputs, ENTRY).results[0]
     outcome = run_module(parse(steps / "elided.mlir"), ENTRY, inputs, overwrite_resources=True)
     np.testing.assert_allclose(outcome.results[0], expected, rtol=1e-4, atol=1e-4)
     assert outcome.inputs_intact

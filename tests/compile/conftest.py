@@ -1,0 +1,1 @@
+from tests.api.conftest import cli, file  # noqa: F401
