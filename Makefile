@@ -22,13 +22,15 @@ test-thorough: .venv/installed
 	$(BIN)/pytest --numprocesses auto -m thorough
 
 test-pretrained: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[pretrained]'
+	$(BIN)/pip install --quiet --editable '.[pretrained,jax,torch,onnx]'
 	$(BIN)/pytest -m pretrained
 
 test-package: .venv/installed
 	$(BIN)/pytest -m package
 
 figures: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[jax]'
+	$(BIN)/python -m benchmarks.large
 	$(BIN)/python -m benchmarks
 
 surface: .venv/installed
