@@ -42,6 +42,7 @@ class Compilation:
         #: What `export` has kept back, for `replace` to put in again.
         self.weights: list[Any] = []
         self.kernels: dict[str, Any] = {}
+        self.guarded: set[str] = set()
 
     def start(self, flags: list[str], log: str, driver_flags: dict[str, str]) -> None:
         os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), 2)
@@ -70,7 +71,7 @@ class Compilation:
         self.reader = self.session.invocation()
         _require(self.reader.parse_source(self.source))
         self.module = self.reader.export_module()
-        functions = (op for op in self._top_level() if op.name in ("func.func", "util.func"))
+        functions = (op for op in _top_level(self.module) if op.name in ("func.func", "util.func"))
         return json.dumps({op.attributes["sym_name"].value: _signature(op) for op in functions})
 
     def run_phases(self, after: str, last: str) -> None:
@@ -101,9 +102,38 @@ class Compilation:
         function = getattr(self.api._dylib, f"ireeCompilerInvocation{setter}")
         function(ctypes.c_void_p(invocation._inv_p), argument)
 
+    def guard_state(self) -> None:
+        """Make the globals that functions load and store public, to all but our own passes.
+
+        IREE merges private globals that are given each other's values, whatever they held before.
+        """
+        accessed: dict[str, set[str]] = {"util.global.load": set(), "util.global.store": set()}
+
+        def note(op: Any) -> Any:
+            if op.name in accessed:
+                accessed[op.name].add(op.attributes["global"].value)
+            return self.ir.WalkResult.ADVANCE
+
+        for op in _top_level(self.module):
+            if op.name != "util.initializer":
+                op.walk(note)
+        state = set.intersection(*accessed.values())
+        self.guarded = {
+            _name(op)
+            for op in _top_level(self.module)
+            if op.name == "util.global" and _name(op) in state and "sym_visibility" in op.attributes
+        }
+        self._set_visibility(self.module, "public")
+
+    def _set_visibility(self, module: Any, visibility: str) -> None:
+        for op in _top_level(module) if self.guarded else ():
+            if op.name == "util.global" and _name(op) in self.guarded:
+                op.attributes["sym_visibility"] = self.ir.StringAttr.get(visibility, self.context)
+
     def export(self, path: str, with_kernels: bool) -> None:
         """Write the module in generic form, without its weights, and perhaps its device code."""
         copy = self.module.clone()
+        self._set_visibility(copy, "private")
         self.weights, self.kernels = [], {}
         if not with_kernels:
             self.kernels = dict(_kernels(self.module))
@@ -118,9 +148,12 @@ class Compilation:
 
     def _set_weight_aside(self, op: Any) -> Any:
         ir, key = self.ir, _HOLDERS_OF_WEIGHTS.get(op.name)
-        if key and key in op.attributes and self._is_weight(weight := op.attributes[key]):
+        weight = op.attributes[key] if key and key in op.attributes else None
+        # The packed constants of the command phase have no type.
+        if op.name == "util.buffer.constant" or self._is_weight(weight):
+            type = weight.type if self._is_weight(weight) else "tensor<1xi8>"
             op.attributes[_WEIGHT] = ir.StringAttr.get(str(len(self.weights)))
-            op.attributes[key] = ir.Attribute.parse(f"dense_resource<__elided__> : {weight.type}")
+            op.attributes[key] = ir.Attribute.parse(f"dense_resource<__elided__> : {type}")
             self.weights.append(weight)
         return ir.WalkResult.ADVANCE
 
@@ -138,12 +171,13 @@ class Compilation:
             raise Failed from None
         if self.weights:
             edited.walk(self._put_weight_back)
-        for op in edited.regions[0].blocks[0].operations:
-            if op.operation.name == "stream.executable" and _name(op) in self.kernels:
+        for op in _top_level(edited):
+            if op.name == "stream.executable" and _name(op) in self.kernels:
                 self.kernels[_name(op)].move_before(op.regions[0].blocks[0].operations[-1])
         self.kernels = {}
         self.module.erase()
         self.module = edited
+        self._set_visibility(edited, "public")
 
     def _put_weight_back(self, op: Any) -> Any:
         if op.name in _HOLDERS_OF_WEIGHTS and _WEIGHT in op.attributes:
@@ -171,8 +205,9 @@ class Compilation:
         self.api._handle_error(error, Failed)
         output.keep().close()
 
-    def _top_level(self) -> Iterator[Any]:
-        return (op.operation for op in self.module.regions[0].blocks[0].operations)
+
+def _top_level(module: Any) -> Iterator[Any]:
+    return (op.operation for op in module.regions[0].blocks[0].operations)
 
 
 def _require(succeeded: bool) -> None:
@@ -188,10 +223,10 @@ def _kernels(module: Any) -> list[tuple[str, Any]]:
     """The module of device code in each executable."""
     return [
         (_name(op), inner)
-        for op in module.regions[0].blocks[0].operations
-        if op.operation.name == "stream.executable"
-        for inner in op.regions[0].blocks[0].operations
-        if inner.operation.name == "builtin.module"
+        for op in _top_level(module)
+        if op.name == "stream.executable"
+        for inner in _top_level(op)
+        if inner.name == "builtin.module"
     ]
 
 

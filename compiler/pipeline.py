@@ -81,7 +81,11 @@ class Compilation:
 
     def _to_values(self, signatures: boundary.Signatures) -> None:
         iree = self.iree
-        if (after := self.flags.driver.get("compile-from", "start")) != "flow":
+        after = self.flags.driver.get("compile-from", "start")
+        if after == "start":
+            iree.run_phases(after, after := "input")
+        iree.guard_state()
+        if after != "flow":
             iree.run_phases(after, "flow")
         iree.run_passes(stream_phase.TO_VALUES)
         # IREE's folders run now, on a program without copies. So they find nothing new later on,

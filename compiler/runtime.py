@@ -61,7 +61,8 @@ class LoadedModule:
         for scope, path in scopes.items():
             index = self._runtime.ParameterIndex()
             try:
-                index.load(os.fspath(path))
+                # A mapped archive is read-only, and a parameter may be state that is overwritten.
+                index.load(os.fspath(path), mode="file_async")
             except (RuntimeError, ValueError, OSError) as error:
                 message = f"cannot read these parameters: {_brief(error)}"
                 raise LastuseError(message, Place(os.fspath(path))) from None

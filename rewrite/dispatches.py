@@ -118,8 +118,17 @@ class Kernels:
             table[name] = version = Builder.after(original).insert(clone(original, twins))
             version.set_attr("sym_name", quote(name))
             version.set_attr("sym_visibility", '"private"')
-            apply(Kernel(twins[kernel.function.body.arguments[0]].block.parent_op))
-            self._versions[entry_point, edit] = Symbol((name, *entry_point.path[1:]))
+            function = twins[kernel.function.body.arguments[0]].block.parent_op
+            apply(Kernel(function))
+            # Linking puts the exports of all executables into one.
+            exported = entry_point.path[1] + name.removeprefix(entry_point.path[0])
+            export = self._symbols.members(version)[entry_point.path[1]]
+            for other in [op for op in version.body if op.name == export.name and op is not export]:
+                other.erase()
+            export.set_attr("function_ref", str(Symbol((exported,))))
+            for op in (export, function):
+                op.set_attr("sym_name", quote(exported))
+            self._versions[entry_point, edit] = Symbol((name, exported))
         dispatch.set_attr("entry_points", f"[{self._versions[entry_point, edit]}]")
 
 
