@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -118,14 +119,19 @@ def compile(
         if progress:
             compilation.on_stage = stack.enter_context(_progress(iree.name))
         if keep is not None:
-            folder = stack.enter_context(files.new_folder(keep))
-            compilation.on_step = lambda step: iree.write(folder / f"{step}.mlir")
+            compilation.on_step = partial(_keep_step, iree, keep)
         outcome = compilation.run(path, scratch / "module")
         iree.close()
         compiled = CompiledModel((scratch / "module").read_bytes(), outcome)
         if output is not None:
             files.write_file(output, [compiled.vmfb])
         return compiled
+
+
+def _keep_step(iree: Iree, keep: PathName, step: str) -> None:
+    """Each step arrives whole and at once, so that those before a failure can be looked at."""
+    with files.new_folder(keep) as folder:
+        iree.write(folder / f"{step}.mlir")
 
 
 def _check_options(options: Options, stock_passes: Collection[str]) -> None:

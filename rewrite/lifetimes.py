@@ -1,11 +1,11 @@
 """Gives every resource a lifetime, and leaves no cast between two."""
 
 from lastuse.analysis.solver import Solver
-from lastuse.ir.builder import Builder
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import func, stream
 from lastuse.ir.module import Module
 from lastuse.ir.types import parse_type, signature_text
+from lastuse.rewrite.respell import keep_reading_early, spell_slice_as_copy
 
 
 def run(module: Module, solver: Solver) -> None:
@@ -22,10 +22,12 @@ def run(module: Module, solver: Solver) -> None:
             )
         elif op.name in (stream.CAST, stream.SLICE):
             _settle(op)
+    for op in solution.program.ops:
+        keep_reading_early(op)
 
 
 def _settle(op: Operation) -> None:
-    source, size = op.operands[:2]
+    source = op.operands[0]
     if source.type is op.result.type:
         if op.name == stream.CAST:
             op.result.replace_uses(source)
@@ -34,8 +36,4 @@ def _settle(op: Operation) -> None:
         op.name = stream.CLONE
     else:
         # A slice has the lifetime of its source, and a copy into new storage need not.
-        at, (offset, end, length) = Builder.before(op), op.operands[2:]
-        affinity = {"affinity": it} if (it := stream.own_affinity(op)) else None
-        storage = at.create(stream.ALLOCA, [length], [op.result.type], affinity).result
-        op.name = "stream.async.copy"
-        op.set_operands([storage, length, at.integer(0), length, source, size, offset, end, length])
+        spell_slice_as_copy(op)

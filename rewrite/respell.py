@@ -19,6 +19,27 @@ def respell(op: Operation) -> None:
         _clone_whole_update(op)
 
 
+def keep_reading_early(op: Operation) -> None:
+    """IREE would read through a clone or a slice to its source, which may be overwritten by then."""
+    is_reader = op.parent is not None and op.name in (stream.CLONE, stream.UPDATE)
+    copy = op.operands[0 if op.name == stream.CLONE else 4].producer if is_reader else None
+    if copy is None or copy.parent is not op.parent:
+        return
+    if op.name == copy.name == stream.CLONE:
+        op.move_before(copy)
+        op.set_operands([*copy.operands[:2], copy.operands[2]])
+    elif op.name == stream.UPDATE and copy.name == stream.SLICE:
+        spell_slice_as_copy(copy)
+
+
+def spell_slice_as_copy(cut: Operation) -> None:
+    at, (source, size, offset, end, length) = Builder.before(cut), cut.operands
+    affinity = {"affinity": it} if (it := stream.own_affinity(cut)) else None
+    storage = at.create(stream.ALLOCA, [length], [cut.result.type], affinity).result
+    cut.name = "stream.async.copy"
+    cut.set_operands([storage, length, at.integer(0), length, source, size, offset, end, length])
+
+
 def _keep_ties_apart(op: Operation) -> None:
     """Custom syntax ties a result to the first operand of its name, so earlier ones get another."""
     for tied in stream.ties(op).values():
