@@ -76,7 +76,7 @@ def _of_elements(element: Type, packs_booleans: bool) -> Storage | None:
 
 def _packed(element: Type) -> Storage:
     """Several elements to a byte, the first in its lowest bits."""
-    shifts, mask = np.arange(0, 8, element.width, BYTE), (1 << element.width) - 1
+    shifts, mask = np.arange(0, 8, element.width, dtype=BYTE), (1 << element.width) - 1
 
     def encode(array: Array) -> Array:
         fields = np.pad(as_bytes(array) & mask, (0, -array.size % len(shifts)))
