@@ -52,6 +52,9 @@ class Compilation:
         self.session = self.api.Session()
         self.context = self.session.context
         self.context.attach_diagnostic_handler(self._diagnose)
+        # The bindings give these attributes no class of their own.
+        resource = self.ir.Attribute.parse("dense_resource<_> : tensor<1xi8>", self.context)
+        self.resource_kind = resource.typeid
 
     def _diagnose(self, diagnostic: Any) -> bool:
         if diagnostic.severity == self.ir.DiagnosticSeverity.ERROR:
@@ -153,14 +156,14 @@ class Compilation:
         if op.name == "util.buffer.constant" or self._is_weight(weight):
             type = weight.type if self._is_weight(weight) else "tensor<1xi8>"
             op.attributes[_WEIGHT] = ir.StringAttr.get(str(len(self.weights)))
-            op.attributes[key] = ir.Attribute.parse(f"dense_resource<__elided__> : {type}")
+            op.attributes[key] = ir.Attribute.parse(f"dense_resource<_{len(self.weights)}> : {type}")
             self.weights.append(weight)
         return ir.WalkResult.ADVANCE
 
     def _is_weight(self, attribute: Any) -> bool:
         if isinstance(attribute, self.ir.DenseElementsAttr):
             return not attribute.is_splat and len(attribute) >= _SMALLEST_WEIGHT
-        return isinstance(attribute, self.ir.DenseResourceElementsAttr)
+        return attribute is not None and attribute.typeid == self.resource_kind
 
     def replace(self, path: str) -> None:
         """Take the module in `path`, an edited export, in place of this one."""
