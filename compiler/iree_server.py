@@ -151,7 +151,11 @@ class Compilation:
 
     def _set_weight_aside(self, op: Any) -> Any:
         ir, key = self.ir, _HOLDERS_OF_WEIGHTS.get(op.name)
-        weight = op.attributes[key] if key and key in op.attributes else None
+        try:
+            weight = op.attributes[key] if key and key in op.attributes else None
+        except TypeError:
+            # The bindings cannot hand out complex numbers, so those travel as text.
+            weight = None
         # The packed constants of the command phase have no type.
         if op.name == "util.buffer.constant" or self._is_weight(weight):
             type = weight.type if self._is_weight(weight) else "tensor<1xi8>"
@@ -263,6 +267,8 @@ def main() -> None:
             text = getattr(compilation, method)(*arguments) or ""
         except Failed as failure:
             fault = (compilation.errors or [(str(failure), "")])[0]
+        except Exception as error:
+            fault = f"IREE's bindings failed: {type(error).__name__}: {error}", ""
         answers.write(text.encode() + b"\0" + marshal.dumps(fault))
         answers.flush()
     os._exit(0)
