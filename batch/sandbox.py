@@ -4,17 +4,15 @@ It lives until a unit takes it down, since starting one costs as much as a hundr
 """
 
 import os
+import pickle
 import shutil
 import signal
-import subprocess
-import sys
 import tempfile
 import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +20,9 @@ import psutil
 
 from lastuse.batch.corpus import Piece
 from lastuse.batch.job import CRASHED, MEMORY, TIMEOUT, Outcome, failure
+from lastuse.frontend.servers import Child, ServerDied, describe_memory_limit, describe_status
 from lastuse.ir.errors import LastuseError
 
-_POLL_SECONDS = 0.05
 # Finding a process's children means reading all of /proc, so it is done less often.
 _CENSUS_SECONDS = 0.25
 # Long enough to compile the rules.
@@ -57,18 +55,15 @@ class Sandbox:
         self._members: list[psutil.Process] = []
         self.is_usable = True
         self._scratch = Path(tempfile.mkdtemp(prefix="lastuse-"))
-        self._channel, theirs = Pipe()
-        # Nothing is ever written to its input, which ends when we do, however we do.
-        with theirs, (self._scratch / "stderr").open("wb") as log:
-            self._process = psutil.Popen(
-                [sys.executable, "-P", "-m", f"{__name__}_child", str(theirs.fileno())],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
+        with (self._scratch / "stderr").open("wb") as log:
+            self._child = Child(
+                Path(__file__).with_name("sandbox_child.py"),
+                site=True,
                 stderr=log,
-                pass_fds=[theirs.fileno()],
-                env=os.environ | _ONE_THREAD | _search_paths(self._scratch),
+                env=os.environ | _ONE_THREAD | {"TMPDIR": str(self._scratch)},
                 start_new_session=True,
             )
+        self._process = psutil.Process(self._child.pid)
 
     def run(self, pieces: Sequence[Piece], limits: UnitLimits) -> list[Outcome]:
         """The limits are for all of `pieces`. Afterwards, `is_usable` says whether it can go on.
@@ -79,7 +74,7 @@ class Sandbox:
         try:
             self._start(limits)
             start = time.monotonic()
-            outcomes: list[Outcome] = self._ask(pieces, limits)
+            outcomes: list[Outcome] = self._ask(pickle.dumps(pieces), limits)
             size = self._size()
             _check_memory(size, limits)
         except _Lost as lost:
@@ -100,21 +95,28 @@ class Sandbox:
             self._members = self._family()
             self._fresh_size = self._size()
 
-    def _ask(self, question: object, limits: UnitLimits) -> Any:
+    def _ask(self, request: bytes, limits: UnitLimits) -> Any:
         deadline = time.monotonic() + limits.seconds
         census = time.monotonic()
+
+        def check_time() -> None:
+            if time.monotonic() >= deadline:
+                cause = f"not done after {limits.seconds:g} s; raise --timeout to analyse it"
+                raise _Lost(TIMEOUT, cause)
+
+        def watch() -> None:
+            nonlocal census
+            check_time()
+            if time.monotonic() >= census:
+                self._members, census = self._family(), time.monotonic() + _CENSUS_SECONDS
+            _check_memory(self._size(), limits)
+
         try:
-            self._channel.send(question)
-            while not self._channel.poll(min(_POLL_SECONDS, limits.seconds)):
-                if time.monotonic() >= deadline:
-                    cause = f"not done after {limits.seconds:g} s; raise --timeout to analyse it"
-                    raise _Lost(TIMEOUT, cause)
-                if time.monotonic() >= census:
-                    self._members, census = self._family(), time.monotonic() + _CENSUS_SECONDS
-                _check_memory(self._size(), limits)
-            return self._channel.recv()
-        except (EOFError, OSError):
-            raise _Lost(CRASHED, self._last_words()) from None
+            answer = self._child.ask(request, watch)[1]
+        except ServerDied as death:
+            raise _Lost(CRASHED, self._last_words(death.status)) from None
+        check_time()
+        return pickle.loads(answer)
 
     def _size(self) -> int:
         return sum(map(_resident, self._members))
@@ -124,18 +126,14 @@ class Sandbox:
             return [self._process, *self._process.children(recursive=True)]
         return []
 
-    def _last_words(self) -> str:
-        with suppress(psutil.TimeoutExpired):
-            self._process.wait(1)
+    def _last_words(self, status: int) -> str:
         self.kill()
-        status = int(self._process.returncode or 0)
-        how = f"exit status {status}" if status >= 0 else signal.strsignal(-status)
         lines: list[str] = []
         with suppress(OSError):
             lines = (self._scratch / "stderr").read_text(errors="replace").strip().splitlines()
-        return f"the process that analysed it died ({how})" + "".join(
-            f": {line[:300]}" for line in lines[-1:]
-        )
+        said = "".join(f": {line[:300]}" for line in lines[-1:])
+        how = f"({describe_status(status)}){said}{describe_memory_limit()}"
+        return f"the process that analysed it died {how}"
 
     def kill(self) -> None:
         """End the process and its children. A `run` under way then returns."""
@@ -143,20 +141,15 @@ class Sandbox:
             for process in self._family():
                 with suppress(psutil.Error):
                     process.kill()
-            self._process.wait()
+            self._child.wait()
             # Children that lost their parent are in its group still.
             with suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGKILL)
 
     def close(self) -> None:
         self.kill()
-        self._channel.close()
-        self._process.stdin.close()
+        self._child.close()
         shutil.rmtree(self._scratch, ignore_errors=True)
-
-
-def _search_paths(scratch: Path) -> dict[str, str]:
-    return {"TMPDIR": str(scratch), "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
 
 
 def _resident(process: psutil.Process) -> int:

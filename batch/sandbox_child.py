@@ -1,50 +1,33 @@
-"""The program that a `Sandbox` runs. Its argument is the descriptor of the channel."""
+"""The script of a `Sandbox`. Requests and answers are pickles: first a job, then lists of units."""
 
 import gc
 import os
 import pickle
-import resource
 import shutil
 import signal
-import sys
-import threading
-from contextlib import suppress
-from multiprocessing.connection import Connection
+from typing import BinaryIO
 
 from lastuse.batch.job import Runner
 from lastuse.ir.errors import LastuseError
 
+_runner: Runner | None = None
 
-def _serve(channel: Connection) -> None:
+
+def answer(request: bytes, _: BinaryIO) -> bytes:
+    global _runner
+    if _runner:
+        gc.collect()
+        return pickle.dumps(_runner.outcomes(pickle.loads(request)))
     gc.disable()
-    job = channel.recv()
     try:
-        runner = Runner(pickle.loads(job))
+        _runner = Runner(pickle.loads(request))
     except Exception as error:
         is_ours = isinstance(error, LastuseError)
-        channel.send(str(error) if is_ours else f"a worker cannot load the job: {error!r}")
-        return
+        return pickle.dumps(str(error) if is_ours else f"a worker cannot load the job: {error!r}")
     gc.freeze()
-    channel.send("")
-    while True:
-        channel.send(runner.outcomes(channel.recv()))
-        gc.collect()
+    return pickle.dumps("")
 
 
-def _end_with_parent(scratch: str) -> None:
-    os.read(0, 1)
-    shutil.rmtree(scratch, ignore_errors=True)
+def abandon() -> None:
+    shutil.rmtree(os.environ["TMPDIR"], ignore_errors=True)
     os.killpg(os.getpid(), signal.SIGKILL)
-
-
-def main() -> None:
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    watcher = threading.Thread(target=_end_with_parent, args=[os.environ["TMPDIR"]], daemon=True)
-    watcher.start()
-    with suppress(EOFError, ConnectionError):
-        _serve(Connection(int(sys.argv[1])))
-    watcher.join()
-
-
-if __name__ == "__main__":
-    main()

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
-from lastuse.frontend.servers import BINDINGS, ServerDied, describe_status
+from lastuse.frontend.servers import BINDINGS, ServerDied, describe_memory_limit, describe_status
 from lastuse.ir.errors import LastuseError, Place
 
 BYTECODE_MAGIC = b"ML\xefR"
@@ -40,7 +40,9 @@ class Crashed(Rejected):
 
     def __init__(self, status: int) -> None:
         cause = describe_status(status)
-        super().__init__(f"MLIR crashed on this module ({cause}), which is likely invalid")
+        limit = describe_memory_limit()
+        guess = f"is invalid or too large{limit}" if limit else "is likely invalid"
+        super().__init__(f"MLIR crashed on this module ({cause}), which {guess}")
 
 
 class Unavailable(Rejected):

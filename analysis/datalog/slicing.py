@@ -56,6 +56,21 @@ def make_slice(
     )
 
 
+def in_stages(part: Slice, most: int) -> list[list[Clause]]:
+    """Split the clauses into at least one list. None uses a relation that a later one derives."""
+    if most == 1 or not part.clauses:
+        return [part.clauses]
+    name = part.identifiers.__getitem__
+    group = recursive_groups(
+        (name(each.relation), [*map(name, each.joined + each.consulted)]) for each in part.clauses
+    )
+    order = {root: index for index, root in enumerate(dict.fromkeys(reversed(group.values())))}
+    stages = defaultdict(list)
+    for clause in part.clauses:
+        stages[order[group[name(clause.relation)]] * most // len(order)].append(clause)
+    return [stages[number] for number in sorted(stages)]
+
+
 def _is_renaming(clauses: Sequence[Clause]) -> bool:
     return len(clauses) == 1 and clauses[0].is_renaming
 
@@ -86,7 +101,8 @@ def _live_clauses(clauses: Sequence[Clause], filled: Iterable[str]) -> dict[str,
 def recursive_groups(rules: Iterable[tuple[str, Sequence[str]]]) -> dict[str, str]:
     """Map each relation to a name that it shares with just those it is mutually recursive with.
 
-    A rule is given as the relation of its head and those of its body.
+    A rule is given as the relation of its head and those of its body. A group comes before those
+    that it reads.
     """
     # Kosaraju's algorithm. SciPy has it, but takes longer to import than a small run takes.
     reads: dict[str, list[str]] = defaultdict(list)

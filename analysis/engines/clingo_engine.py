@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from lastuse.analysis.datalog.program import OVERFLOW, Facts, Row, Rules
-from lastuse.analysis.datalog.slicing import make_slice
+from lastuse.analysis.datalog.slicing import in_stages, make_slice
 from lastuse.analysis.engines.tables import Codec, filled_inputs, width
 from lastuse.frontend.servers import Server, ServerDied, describe_status
 from lastuse.ir.errors import LastuseError, Place
@@ -14,8 +14,8 @@ from lastuse.ir.timing import Timer
 _ADVICE = "install Soufflé and use --engine souffle"
 # The start of an atom in a clause's text: its relation, and its gate if it has one.
 _ATOM = re.compile(r"`([^`@]+)(?:@(\w+))?`\(")
-# After a request of this many bytes, a fresh server is worth the memory that it gives back.
-_LARGE_REQUEST = 16 << 20
+# With more facts, memory counts: the rules are grounded in stages, and the server is then replaced.
+_MANY_FACTS, _STAGES = 200_000, 24
 
 SERVER = Server(Path(__file__).with_name("clingo_server.py"))
 
@@ -31,13 +31,16 @@ def solve(
     with timer.phase("solve"):
         filled = filled_inputs(rules, facts)
         part = make_slice(rules, outputs, filled)
-        program, starts = _program(rules, outputs, filled)
+        is_large = sum(len(facts[relation.name]) for relation in part.inputs) > _MANY_FACTS
+        (first, *later), starts = _program(rules, outputs, filled, _STAGES if is_large else 1)
         codec = Codec(rules)
         texts = []
         for relation in part.inputs:
             fact = f"{starts[relation.full_name]}{','.join(['%d'] * width(relation))})."
             texts.append(codec.text(relation, facts[relation.name], fact, bits=32))
-        model = _model([*texts, program])
+        model = _model([[*texts, first], *([each] for each in later)])
+        if is_large:
+            SERVER.stop()
 
     with timer.phase("read rows"):
         if wrapped := re.search(rf"{OVERFLOW}\((\d+)", model):
@@ -52,10 +55,10 @@ def solve(
         return {name: rows.get(part.identifiers[name], []) for name in outputs}
 
 
-def _model(texts: list[str]) -> str:
+def _model(stages: list[list[str]]) -> str:
     """Return the shown atoms, as one tuple."""
     try:
-        answer = SERVER.ask(texts)
+        answer = SERVER.ask(stages)
     except ServerDied as death:
         cause = describe_status(death.status)
         raise LastuseError(f"clingo ended early ({cause}); it may be out of memory") from None
@@ -63,26 +66,26 @@ def _model(texts: list[str]) -> str:
         SERVER.stop()
         message, kind = answer
         raise MemoryError if kind == "MemoryError" else LastuseError(f"clingo failed: {message}")
-    if sum(map(len, texts)) > _LARGE_REQUEST:
-        SERVER.stop()
     return answer.decode()
 
 
 @lru_cache(maxsize=256)
 def _program(
-    rules: Rules, outputs: tuple[str, ...], filled: frozenset[str]
-) -> tuple[str, dict[str, str]]:
-    """Return the text of a slice, and how the rows of each of its relations start."""
+    rules: Rules, outputs: tuple[str, ...], filled: frozenset[str], stages: int
+) -> tuple[list[str], dict[str, str]]:
+    """Return the text of each stage of a slice, and how the rows of each of its relations start."""
     part = make_slice(rules, outputs, filled)
-    text = "\n".join(clause.clingo for clause in part.clauses)
-    gated = {part.identifier(name) for name, gate in _ATOM.findall(text) if gate}
+    texts = ["\n".join(clause.clingo for clause in each) for each in in_stages(part, stages)]
+    gated = {part.identifier(name) for name, gate in _ATOM.findall("".join(texts)) if gate}
 
     def start(name: str, gate: str | None = None) -> str:
         identifier = part.identifier(name)
         return f"{identifier}({gate or 0}," if identifier in gated else f"{identifier}("
 
-    lines = [_ATOM.sub(lambda atom: start(atom[1], atom[2]), text), f"#show {OVERFLOW}/1."]
+    texts = [_ATOM.sub(lambda atom: start(atom[1], atom[2]), text) for text in texts]
+    # Facts are the first stage's, so it must say what is shown.
+    texts[0] += f"\n#show {OVERFLOW}/1."
     for relation in part.outputs:
         identifier = part.identifiers[relation.full_name]
-        lines.append(f"#show {identifier}/{width(relation) + (identifier in gated)}.")
-    return "\n".join(lines), {name: start(name) for name in part.identifiers}
+        texts[0] += f"\n#show {identifier}/{width(relation) + (identifier in gated)}."
+    return texts, {name: start(name) for name in part.identifiers}

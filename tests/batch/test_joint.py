@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from lastuse.analysis.engines import load_rules, solve
+from lastuse.analysis.engines import clingo_engine, load_rules, solve
 from lastuse.analysis.tables import listed_relations
 from lastuse.batch.joint import solve_jointly
 from lastuse.frontend.facts import extract_facts
@@ -28,7 +28,10 @@ WHOLE_PROGRAM_RULES = """
 
 def assert_same_rows(rules, programs, outputs, engine):
     alone = [solve(rules, facts, outputs, "clingo") for facts in programs]
-    assert solve_jointly(rules, programs, outputs, engine, Timer()) == alone
+    with pytest.MonkeyPatch.context() as patch:
+        # Many programs together are also when clingo grounds in stages.
+        patch.setattr(clingo_engine, "_MANY_FACTS", 0)
+        assert solve_jointly(rules, programs, outputs, engine, Timer()) == alone
     assert any(rows != alone[0] for rows in alone)
 
 

@@ -209,8 +209,7 @@ solve(load_rules("default", [Path(sys.argv[1])], Path(sys.argv[2])), {}, ["n"], 
 """
     caller = psutil.Popen([sys.executable, "-c", script, tmp_path / "endless.dl", small_rules])
     try:
-        # The server has a second thread while it solves.
-        wait_until(lambda: any(child.num_threads() > 1 for child in caller.children()))
+        wait_until(lambda: any(child.cpu_times().user > 0.5 for child in caller.children()))
         [server] = caller.children()
     finally:
         caller.send_signal(number)
