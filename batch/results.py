@@ -6,18 +6,16 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from lastuse.batch import layout
 from lastuse.batch.layout import RELATIONS, UNITS, Manifest, Segment
+from lastuse.batch.summary import Summary, summarize
 from lastuse.frontend.files import PathName
 from lastuse.ir.errors import LastuseError, Place
-
-if TYPE_CHECKING:
-    from lastuse.batch.summary import Summary
 
 
 class Results:
@@ -83,8 +81,6 @@ class Results:
 
     def summary(self) -> Summary:
         """Statuses, copies kept by cause, the largest ones, and the commonest unmodelled ops."""
-        from lastuse.batch.summary import summarize
-
         return summarize(self)
 
     def __getitem__(self, name: str) -> pd.DataFrame:

@@ -3,19 +3,33 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import pandas as pd
 
 from lastuse.analysis.table_formats import printable, terminal_text
 from lastuse.analysis.tables import Column, plain_table
 from lastuse.batch.job import OK, UNMODELLED
-from lastuse.batch.results import Results
 
 ROWS_SHOWN = 10
 _COPY = ["unit", "op_id", "value_id"]
 _SHOWN = ["unit", "function", "op_line", "op", "value", "cause", "bytes"]
+
+
+class Tables(Protocol):
+    """The part of `Results` that a summary reads."""
+
+    @property
+    def is_complete(self) -> bool: ...
+    @property
+    def unit_count(self) -> int: ...
+    @property
+    def relations(self) -> list[str]: ...
+    @property
+    def failures(self) -> pd.DataFrame: ...
+    def parts(self, name: str, columns: Sequence[str]) -> Iterator[pd.DataFrame]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +57,7 @@ class Summary:
         return "\n".join(sections)
 
 
-def summarize(results: Results) -> Summary:
+def summarize(results: Tables) -> Summary:
     by_cause, largest = _copies(results) if "kept_copy" in results.relations else (None, None)
     parts = results.parts(UNMODELLED, ["op", "count"])
     counts = [part.assign(units=1).groupby("op", as_index=False).sum() for part in parts]
@@ -51,12 +65,12 @@ def summarize(results: Results) -> Summary:
     return Summary(count_statuses(results), results.is_complete, by_cause, largest, unmodelled)
 
 
-def count_statuses(results: Results) -> dict[str, int]:
+def count_statuses(results: Tables) -> dict[str, int]:
     failed = Counter(results.failures["status"])
     return {OK: results.unit_count - failed.total(), **dict(sorted(failed.items()))}
 
 
-def _copies(results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _copies(results: Tables) -> tuple[pd.DataFrame, pd.DataFrame]:
     totals, largest = [], []
     for part in results.parts("kept_copy", list(dict.fromkeys(_COPY + _SHOWN))):
         rows = part.drop_duplicates([*_COPY, "cause"])

@@ -11,6 +11,7 @@ from lastuse.analysis import cache
 from lastuse.analysis.datalog.load import variants
 from lastuse.analysis.datalog.slicing import make_slice
 from lastuse.analysis.engines import load_rules, solve
+from tests.engines.circles import circles
 from tests.engines.conftest import GRAPH
 
 WALLED, OPEN = [(1,), (2,), (5,)], [(1,), (2,), (3,), (4,), (5,)]
@@ -75,6 +76,18 @@ def test_without(load, engine):
     assert clause.text == 'blocked(node) :- label(node, "wall").'
     assert reached(rules.without(clause), engine) == OPEN
     assert reached(rules, engine) == WALLED
+
+
+def test_circles_between_files_are_found(load, small_rules):
+    assert circles(load()) == []
+    blocks = small_rules / "topics/blocks.dl"
+    blocks.write_text(blocks.read_text().replace("flag()", "reached(node)"))
+    assert circles(load()) == [
+        {
+            ("rules/topics/blocks.dl", "rules/topics/reach.dl"): ["reached"],
+            ("rules/topics/reach.dl", "rules/topics/blocks.dl"): ["blocked"],
+        }
+    ]
 
 
 def test_slice_has_no_dead_or_renaming_clause(load):
