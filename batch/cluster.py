@@ -19,7 +19,8 @@ from distributed import Client, Future, KilledWorker, LocalCluster
 
 from lastuse.batch import worker
 from lastuse.batch.corpus import Piece
-from lastuse.batch.job import CRASHED, Outcome, failure
+from lastuse.batch.job import CRASHED, Outcome, failure, unreadable
+from lastuse.frontend.servers import describe_memory_limit
 from lastuse.ir.errors import LastuseError
 
 LOOPBACK = "127.0.0.1"
@@ -109,6 +110,7 @@ class Dispatcher:
 
     def __init__(self, client: Client, order: worker.Order, jobs: int | None) -> None:
         self._client, self._order, self._jobs = client, order, jobs
+        self._is_local = client.cluster is not None
         self._running: dict[Future[Any], list[Piece]] = {}
         self._done: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
         #: Dask blames every task that a dead worker held. So each of their units is tried again,
@@ -131,7 +133,7 @@ class Dispatcher:
             while True:
                 self._count_threads()
                 while self._has_room() and (chunk := self._next_chunk(remaining, count)):
-                    self._submit(chunk)
+                    self._submit(chunk if self._is_local else _loaded(chunk, accept))
                 if not self._running:
                     return
                 accept(self._next_outcomes())
@@ -148,6 +150,8 @@ class Dispatcher:
             self._threads, self._counted_at = sum(self._client.nthreads().values()), now
         if self._threads:
             self._deserted_since = now
+        elif self._is_local:
+            raise LastuseError(f"the local Dask worker died{describe_memory_limit()}; {_RESUME}")
         elif self._deserted_since is not None and now - self._deserted_since > _PATIENCE_SECONDS:
             print("lastuse: the scheduler has no workers; waiting for one", file=sys.stderr)
             self._deserted_since = None
@@ -158,7 +162,7 @@ class Dispatcher:
         threads = max(1, self._threads)
         if self._jobs is not None and self._jobs < threads:
             return len(self._running) < self._jobs
-        ahead = sum(len(piece.unit.data) for chunk in self._running.values() for piece in chunk)
+        ahead = sum(piece.size for chunk in self._running.values() for piece in chunk)
         return len(self._running) < (2 * threads if ahead < _BYTES_AHEAD else threads)
 
     def _next_chunk(self, pieces: Iterator[Piece], count: int) -> list[Piece]:
@@ -172,7 +176,7 @@ class Dispatcher:
         chunk, size = [], 0
         for piece in pieces:
             chunk.append(piece)
-            size += len(piece.unit.data)
+            size += piece.size
             if len(chunk) >= most or size >= _CHUNK_BYTES:
                 break
         self._submitted += len(chunk)
@@ -215,6 +219,17 @@ class Dispatcher:
                 )
                 self._client.cancel(list(self._running))
         worker.end_run(self._order.run)
+
+
+def _loaded(chunk: list[Piece], accept: Callable[[list[Outcome]], None]) -> list[Piece]:
+    """Other machines need not see our files. A unit that we cannot read now is given up."""
+    loaded = []
+    for piece in chunk:
+        try:
+            loaded.append(piece.loaded())
+        except (LastuseError, MemoryError) as error:
+            accept([unreadable(piece, error)])
+    return loaded
 
 
 @contextmanager

@@ -1,11 +1,14 @@
 """Finds the files of a corpus, and cuts them into units of one module each."""
 
+from __future__ import annotations
+
 import glob
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from lastuse.frontend import files
 from lastuse.frontend.files import PathName
@@ -14,6 +17,14 @@ from lastuse.ir.errors import LastuseError, Place
 
 #: What counts in a folder. A file that is named, or that a pattern matches, may have any suffix.
 SUFFIXES = (".mlir", ".mlirbc")
+# Dask would hold several copies of a unit, so a larger one stays in its file until it is needed.
+_LARGE_UNIT_BYTES = 1 << 20
+
+
+class Stored(NamedTuple):
+    path: str
+    size: int
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -25,35 +36,65 @@ class Piece:
     file: str
     unit: Unit
     #: Why the file could not be read, if so.
-    error: str = ""
+    error: Exception | None = None
+    #: Where the unit's data is, if `unit` lacks it.
+    stored: Stored | None = None
+
+    @property
+    def size(self) -> int:
+        return self.stored.size if self.stored else len(self.unit.data)
 
     def digest(self) -> str:
         if self.error:
             return ""
+        if self.stored:
+            return self.stored.digest
         content = hashlib.sha256(f"{self.unit.first_line} {self.unit.title}\n".encode())
         content.update(self.unit.data)
         return content.hexdigest()[:32]
 
+    def loaded(self) -> Piece:
+        """This piece with its data, which only the client's machine can be trusted to find."""
+        if self.stored is None:
+            return self
+        data = files.read_range(self.stored.path, self.file, self.unit.offset, self.size)
+        piece = Piece(self.name, self.file, self.unit._replace(data=data))
+        if piece.digest() != self.digest():
+            raise LastuseError("the file changed while it was being analysed", Place(self.file))
+        return piece
+
 
 @dataclass(frozen=True)
 class Corpus:
-    """Each iteration reads the files afresh, and holds one at a time."""
+    """Each iteration reads the files afresh, unless all their units are large, one at a time."""
 
     paths: list[str]
     split: bool = False
     dump: int | None = None
     max_file_size: int = files.MAX_FILE_SIZE
+    _stored: dict[str, list[Piece]] = field(default_factory=dict, init=False, compare=False)
 
     def __iter__(self) -> Iterator[Piece]:
         for path in self.paths:
-            file = os.fsencode(path).decode(errors="backslashreplace")
-            try:
-                units = self._units(path, file)
-            except LastuseError as error:
-                yield Piece(file, file, Unit(b""), str(error))
-                continue
-            for unit in units:
-                yield Piece(f"{file}:{unit.first_line}" if len(units) > 1 else file, file, unit)
+            pieces = self._stored.get(path) or self._pieces(path)
+            if all(piece.stored for piece in pieces):
+                self._stored[path] = pieces
+            yield from pieces
+
+    def _pieces(self, path: str) -> list[Piece]:
+        file = os.fsencode(path).decode(errors="backslashreplace")
+        try:
+            units = self._units(path, file)
+        except (LastuseError, MemoryError) as error:
+            return [Piece(file, file, Unit(b""), error.with_traceback(None))]
+        pieces = []
+        for unit in units:
+            piece = Piece(f"{file}:{unit.first_line}" if len(units) > 1 else file, file, unit)
+            if piece.size > _LARGE_UNIT_BYTES:
+                stored = Stored(str(Path(path).absolute()), piece.size, piece.digest())
+                piece = replace(piece, unit=unit._replace(data=b""), stored=stored)
+            pieces.append(piece)
+        return pieces
 
     def _units(self, path: str, file: str) -> list[Unit]:
         if not Path(path).is_file():

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from lastuse.batch.corpus import Corpus, Piece
 from lastuse.batch.folder import Folder, open_folder
-from lastuse.batch.job import ERROR, FINAL, Job, Outcome, failure
+from lastuse.batch.job import FINAL, Job, Outcome, unreadable
 from lastuse.batch.layout import Manifest
 from lastuse.batch.sandbox import UnitLimits
 
@@ -47,7 +47,7 @@ def update_folder(
                 def readable() -> Iterator[Piece]:
                     for piece in corpus:
                         if piece.error and piece.name not in saved:
-                            accept([failure(piece, ERROR, piece.error)])
+                            accept([unreadable(piece, piece.error)])
                         elif piece.name not in saved:
                             yield piece
 

@@ -15,6 +15,7 @@ from lastuse.analysis.solver import Solver
 from lastuse.analysis.tables import Column, Table
 from lastuse.batch.corpus import Piece
 from lastuse.batch.layout import UNITS, Columns, schema_of
+from lastuse.frontend.servers import describe_memory_limit
 from lastuse.frontend.translator import Crashed
 from lastuse.frontend.verifier import blaming_input
 from lastuse.ir.core import Operation
@@ -134,7 +135,7 @@ class Runner:
             timer, module = timers[piece.name], None
             try:
                 with timer.phase("parse"):
-                    module = frontend.read_unit(piece, timer)
+                    module = frontend.read_unit(piece.loaded(), timer)
                 cases.append(Case(piece, module, frontend.solver_for(module, timer)))
             except Exception as error:
                 outcomes.append(_failure_from(piece, error, was_read=module is not None))
@@ -184,9 +185,14 @@ class Runner:
         return bytes(pa.record_batch(cells, schema=self._schemas[table]).serialize())
 
 
+def unreadable(piece: Piece, error: Exception) -> Outcome:
+    """The outcome of a unit whose file the client could not read."""
+    return _failure_from(piece, error, was_read=True)
+
+
 def _failure_from(piece: Piece, error: Exception, *, was_read: bool) -> Outcome:
     if isinstance(error, MemoryError):
-        return failure(piece, MEMORY, f"{piece.name}: out of memory")
+        return failure(piece, MEMORY, f"{piece.name}: out of memory{describe_memory_limit()}")
     status = _reading_status(error) if isinstance(error, LastuseError) and not was_read else ERROR
     return failure(piece, status, describe_error(piece, error))
 

@@ -105,7 +105,7 @@ _pool = _Pool()
 def analyze_chunk(chunk: Chunk) -> list[Outcome] | None:
     """The outcome of each piece, or None if the run was ended."""
     order, outcomes = chunk.order, dict[str, Outcome]()
-    small = [piece for piece in chunk.pieces if len(piece.unit.data) <= _SMALL_UNIT_BYTES]
+    small = [piece for piece in chunk.pieces if piece.size <= _SMALL_UNIT_BYTES]
     try:
         if order.group_size > 1:
             outcomes = _as_group(order, small)

@@ -44,6 +44,13 @@ def starts_with(path: PathName, prefix: bytes) -> bool:
         return file.read(len(prefix)) == prefix
 
 
+def read_range(path: PathName, name: str, offset: int, size: int) -> bytes:
+    """Return `size` bytes from `offset` on, or fewer if the file ends. `name` is for messages."""
+    with _reported("read", name), Path(path).open("rb") as file:
+        file.seek(offset)
+        return file.read(size)
+
+
 def check_size(size: int, name: str, max_size: int) -> None:
     if size > max_size:
         message = f"the input is larger than {max_size:,} bytes; raise --max-file-size to read it"

@@ -26,6 +26,8 @@ class Unit(NamedTuple):
     first_line: int = 1
     #: What the banner of a dump says, such as `After CSE (cse)`.
     title: str = ""
+    #: Where `data` starts in the file.
+    offset: int = 0
 
 
 def split_cases(unit: Unit) -> list[Unit]:
@@ -116,5 +118,5 @@ def _cut(whole: Unit, starts: list[int], ends: list[int], titles: list[str]) -> 
     for start, end, title in zip(starts, ends, titles, strict=False):
         line += whole.data.count(b"\n", counted_to, start)
         counted_to = start
-        units.append(Unit(whole.data[start:end], line, title))
+        units.append(Unit(whole.data[start:end], line, title, whole.offset + start))
     return units

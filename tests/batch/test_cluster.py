@@ -64,7 +64,7 @@ def test_a_worker_that_is_killed_in_mid_run_costs_no_row(own_cluster, tool):
     Path("mine.dl").write_text(
         ".decl mine(op: Op)\n.output mine\nmine(op) :- kept_copy(op, _, _, _).\n"
     )
-    corpus = write_corpus(20, **{"15a": "GATE"})
+    corpus = write_corpus(20, **{"15a": "GATE" + "x" * (1 << 20)})
     options = {"engine": "clingo", "rules": "mine.dl", "syntax_tool": tool, "scheduler": address}
     with ThreadPoolExecutor() as pool:
         run = pool.submit(lastuse.analyze_corpus, corpus, "out", **options)
