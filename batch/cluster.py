@@ -30,6 +30,7 @@ _CHUNK_UNITS, _CHUNK_BYTES = 8, 256 << 10
 # Beyond one chunk for each thread, no more is sent while this much is under way.
 _BYTES_AHEAD = 64 << 20
 _TICK_SECONDS, _PATIENCE_SECONDS = 0.5, 10.0
+_STALLED_TICKS = 40
 _RESUME = "the same command resumes"
 
 _CLIENT_CONFIG = {"distributed.admin.large-graph-warning-threshold": "1PB"}
@@ -96,13 +97,11 @@ def _report_unless_timer(loop: asyncio.AbstractEventLoop, context: dict[str, Any
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Dask logs tracebacks for what we report as one line, or handle."""
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
-    try:
+    with ExitStack() as stack:
+        for logger in map(logging.getLogger, ("distributed", "tornado.application")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
         yield
-    finally:
-        logger.setLevel(level)
 
 
 class Dispatcher:
@@ -117,7 +116,7 @@ class Dispatcher:
         #: with nothing else of ours on the cluster.
         self._suspects: deque[Piece] = deque()
         self._on_trial: Piece | None = None
-        self._submitted = 0
+        self._submitted = self._idle_ticks = 0
         self._threads, self._counted_at = 0, float("-inf")
         self._deserted_since: float | None = time.monotonic()
 
@@ -148,10 +147,8 @@ class Dispatcher:
             if self._client.status != "running":
                 raise CancelledError
             self._threads, self._counted_at = sum(self._client.nthreads().values()), now
-        if self._threads:
+        if self._threads or self._is_local:
             self._deserted_since = now
-        elif self._is_local:
-            raise LastuseError(f"the local Dask worker died{describe_memory_limit()}; {_RESUME}")
         elif self._deserted_since is not None and now - self._deserted_since > _PATIENCE_SECONDS:
             print("lastuse: the scheduler has no workers; waiting for one", file=sys.stderr)
             self._deserted_since = None
@@ -193,7 +190,9 @@ class Dispatcher:
         try:
             future = self._done.get(timeout=_TICK_SECONDS)
         except queue.Empty:
+            self._check_progress()
             return []
+        self._idle_ticks = 0
         chunk, suspect, self._on_trial = self._running.pop(future), self._on_trial, None
         with _cluster_errors():
             try:
@@ -209,6 +208,14 @@ class Dispatcher:
             if outcomes is None:
                 raise CancelledError
             return outcomes
+
+    def _check_progress(self) -> None:
+        """Dask waits for ever for a worker that has died, or a thread that could not start."""
+        is_idle = self._is_local and not worker.is_busy(self._order.run)
+        self._idle_ticks = self._idle_ticks + 1 if is_idle else 0
+        if self._idle_ticks > _STALLED_TICKS:
+            cause = f"the local Dask cluster has stalled{describe_memory_limit()}"
+            raise LastuseError(f"{cause}; try fewer --jobs: {_RESUME}")
 
     def _stop(self) -> None:
         """Leave nothing of this run on the workers. Those that we cannot reach see to it later."""

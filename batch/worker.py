@@ -74,6 +74,10 @@ class _Pool:
             self._changed.notify_all()
             return run not in self._ended
 
+    def is_busy(self, run: str) -> bool:
+        with self._changed:
+            return run in self._busy.values()
+
     def end(self, run: str) -> None:
         """Return when the run has no process or temporary file left."""
         with self._changed:
@@ -143,6 +147,11 @@ def _attempt(
     if not is_wanted:
         raise _Ended
     return outcomes
+
+
+def is_busy(run: str) -> bool:
+    """Whether a sandbox of this process is at work for the run, and so is being timed."""
+    return _pool.is_busy(run)
 
 
 def end_run(run: str) -> None:

@@ -45,12 +45,13 @@ class Child(subprocess.Popen[bytes]):
 
     def __init__(self, script: Path, *, site: bool = False, **options: Any) -> None:
         python = [sys.executable, "-P"] if site else [sys.executable, "-P", "-S"]
+        options.setdefault("stderr", subprocess.DEVNULL)
         super().__init__(
             [*python, _PROGRAM, script, *filter(None, map(str, sys.path))],
             bufsize=_BUFFER_BYTES,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            **{"stderr": subprocess.DEVNULL} | options,
+            **options,
         )
 
     def ask(self, request: Any, watch: Callable[[], None] | None = None) -> tuple[bytearray, Any]:

@@ -20,7 +20,7 @@ import psutil
 import pytest
 
 import lastuse
-from lastuse.batch.cluster import connect
+from lastuse.batch import cluster
 from tests.api.conftest import COMMAND
 from tests.batch.conftest import held_at_gate, is_gone, statuses, tables, wait_until, write_corpus
 from tests.support import TOOLS
@@ -89,6 +89,13 @@ def test_a_scheduler_that_is_not_there():
             lastuse.LastuseError, match=f"cannot reach the Dask scheduler {address}"
         ):
             lastuse.analyze_corpus(write_corpus(1), "out", scheduler=address, **QUICK)
+
+
+def test_a_local_cluster_that_stalls_is_an_error(monkeypatch):
+    monkeypatch.setattr(cluster, "_STALLED_TICKS", 1)
+    monkeypatch.setattr(cluster.Future, "add_done_callback", lambda *_: None)
+    with pytest.raises(lastuse.LastuseError, match="has stalled"):
+        lastuse.analyze_corpus(write_corpus(1), "out", jobs=1, **QUICK)
 
 
 def test_a_time_out_costs_one_unit_and_is_tried_again(tool):
@@ -186,7 +193,7 @@ def test_a_timer_that_dask_drops_is_not_logged_but_other_lost_errors_are(caplog)
             futures.append(asyncio.Future())
             futures[-1].set_exception(error)
 
-    with connect(None, 1) as client:
+    with cluster.connect(None, 1) as client:
         assert client.loop is client.cluster.loop
         client.sync(fail, TimeoutError("Timeout"), ValueError("on Dask's loop"))
     asyncio.run(fail(TimeoutError("Timeout")))
