@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from lastuse.frontend.files import read_file
 from lastuse.ir.errors import LastuseError
 
-_BEFORE_STREAM = "start input abi preprocessing global-optimization dispatch-creation flow".split()  # noqa: SIM905
-_FROM_STREAM = """stream executable-sources executable-configurations executable-targets hal vm
-    end""".split()  # noqa: SIM905
+PHASES = """start input abi preprocessing global-optimization dispatch-creation flow stream
+    executable-sources executable-configurations executable-targets hal vm end""".split()  # noqa: SIM905
 #: The flags of the program `iree-compile`, which its library lacks, with the values that we take.
 #: None stands for any.
 _DRIVER_FLAGS: dict[str, list[str] | None] = {
-    "compile-from": _BEFORE_STREAM,
+    "compile-from": PHASES[: PHASES.index("stream")],
     "compile-mode": ["std"],
-    "compile-to": _FROM_STREAM,
+    "compile-to": PHASES[PHASES.index("stream") :],
     "dump-compilation-phases-to": None,
     "emit-mlir-bytecode": ["", "true", "false", "1", "0"],
     "output-format": ["vm-bytecode", "vm-asm", "vm-c"],

@@ -25,6 +25,7 @@ _HOLDERS_OF_WEIGHTS = {
 }
 #: Smaller constants cost less to print than to set aside.
 _SMALLEST_WEIGHT = 64
+_RESHAPES = ("cast", "clone", "reshape", "_shape")
 _MARKS_OF_DONATION = ("jax.buffer_donor", "tf.aliasing_output")
 
 
@@ -106,26 +107,23 @@ class Compilation:
         function(ctypes.c_void_p(invocation._inv_p), argument)
 
     def guard_state(self) -> None:
-        """Make the globals that functions load and store public, to all but our own passes.
+        """Make each global that is given another's value public, to all but our own passes.
 
-        IREE merges private globals that are given each other's values, whatever they held before.
+        IREE would merge the two, whatever they held before.
         """
-        accessed: dict[str, set[str]] = {"util.global.load": set(), "util.global.store": set()}
+        chained = set()
 
         def note(op: Any) -> Any:
-            if op.name in accessed:
-                accessed[op.name].add(op.attributes["global"].value)
+            if op.name == "util.global.store" and _is_loaded(op.operands[0], self.ir):
+                chained.add(op.attributes["global"].value)
             return self.ir.WalkResult.ADVANCE
 
-        for op in _top_level(self.module):
-            if op.name != "util.initializer":
-                op.walk(note)
-        state = set.intersection(*accessed.values())
-        self.guarded = {
-            _name(op)
-            for op in _top_level(self.module)
-            if op.name == "util.global" and _name(op) in state and "sym_visibility" in op.attributes
-        }
+        ops = list(_top_level(self.module))
+        state = [op for op in ops if op.name == "util.global" and "is_mutable" in op.attributes]
+        for op in ops if len(state) > 1 else ():
+            op.walk(note)
+        private = (op for op in state if "sym_visibility" in op.attributes)
+        self.guarded |= chained.intersection(map(_name, private))
         self._set_visibility(self.module, "public")
 
     def _set_visibility(self, module: Any, visibility: str) -> None:
@@ -220,6 +218,13 @@ def _top_level(module: Any) -> Iterator[Any]:
 def _require(succeeded: bool) -> None:
     if not succeeded:
         raise Failed
+
+
+def _is_loaded(value: Any, ir: Any) -> bool:
+    """Whether `value` is that of a global, perhaps in another shape."""
+    while isinstance(value, ir.OpResult) and value.owner.operation.name.endswith(_RESHAPES):
+        value = value.owner.operands[0]
+    return isinstance(value, ir.OpResult) and value.owner.operation.name == "util.global.load"
 
 
 def _name(symbol: Any) -> str:

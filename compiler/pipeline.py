@@ -8,7 +8,7 @@ from pathlib import Path
 from lastuse.analysis.explain.hazards import Rejected, verify_module
 from lastuse.analysis.solver import Solver
 from lastuse.compiler import boundary, stream_phase
-from lastuse.compiler.flags import Flags
+from lastuse.compiler.flags import PHASES, Flags
 from lastuse.compiler.iree import Iree
 from lastuse.compiler.traffic import Traffic, measure
 from lastuse.frontend.entry import entry_functions, with_entry
@@ -82,11 +82,11 @@ class Compilation:
     def _to_values(self, signatures: boundary.Signatures) -> None:
         iree = self.iree
         after = self.flags.driver.get("compile-from", "start")
-        if after == "start":
-            iree.run_phases(after, after := "input")
-        iree.guard_state()
-        if after != "flow":
-            iree.run_phases(after, "flow")
+        for last in ("abi", "flow"):
+            if PHASES.index(after) < PHASES.index(last):
+                iree.run_phases(after, last)
+                after = last
+            iree.guard_state()
         iree.run_passes(stream_phase.TO_VALUES)
         # IREE's folders run now, on a program without copies. So they find nothing new later on,
         # when a fold could move a read past a write.

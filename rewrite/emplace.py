@@ -19,7 +19,7 @@ def run(module: Module, solver: Solver) -> None:
     for _ in range(_ROUNDS):
         if all(op.name != stream.UPDATE for op in module.root.walk(EXECUTABLES)):
             return
-        solution = solver.solve(module, ["emplaced", "risen", "in_row", "emplacement_pending"])
+        solution = solver.solve(module, ["emplaced", "risen", "in_row", "restores", "emplacement_pending"])
         _apply(solution)
         if not solution.ids["emplacement_pending"]:
             return
@@ -29,17 +29,18 @@ def _apply(solution: Solution) -> None:
     for op, maker in solution.rows("risen"):
         op.move_before(maker)
     made = {update: value for update, _, value, _ in solution.rows("emplaced")}
+    restoring = set(solution.members("restores"))
     rows: dict[Operation, list[Operation]] = defaultdict(list)
     for update, first in solution.rows("in_row"):
         rows[first].append(update)
     for row in rows.values():
         if stream.named_import(row[0]) and row[0] in made:
-            _make_in_named_storage(row[0], made[row[0]])
+            _make_in_named_storage(row[0], made[row[0]], restoring)
         elif not made.keys().isdisjoint(row):
             _make_in_target(row, made)
 
 
-def _make_in_named_storage(update: Operation, value: Value) -> None:
+def _make_in_named_storage(update: Operation, value: Value, restoring: set[Operation]) -> None:
     maker = value.producer
     assert maker is not None
     if maker.name == stream.DISPATCH:
@@ -52,7 +53,7 @@ def _make_in_named_storage(update: Operation, value: Value) -> None:
     if maker.name == stream.SPLAT:
         operands = [*written, size, maker.operands[0]]
         storage = at.create("stream.async.fill", operands, [storage.type], properties).result
-    elif maker.name != stream.ALLOCA:
+    elif maker.name != stream.ALLOCA and maker not in restoring:
         source, source_size = maker.operands[:2]
         part = maker.operands[2:4] if maker.name == stream.SLICE else [offset, end]
         operands = [*written, source, source_size, *part, size]
