@@ -11,9 +11,8 @@ from lastuse.ir.dialects.control import LOOPS
 from lastuse.ir.module import Module
 from lastuse.rewrite.loop_carrying import carry_locations
 from lastuse.rewrite.loop_guards import guard_loop, move_with_test
+from lastuse.rewrite.masks import MASK, unwrap_mask
 
-# One round takes an op out of any number of loops. Further ones are for what that sets free.
-_MOST_ROUNDS = 8
 _EDITS = (
     "carried_access",
     "hoist_guard",
@@ -23,17 +22,25 @@ _EDITS = (
     "hoist_new_blank",
     "hoist_tested",
     "hoist_tested_rank",
+    "lifted_scratch",
 )
+_MOVES = ("carried_access", "hoist_move", "hoist_tested", "lifted_scratch")
 _REASONS = ("leaves_loop", "stay_reason", "stay_value")
 
 
 def run(module: Module, solver: Solver) -> None:
-    if not any(op.name in LOOPS for op in module.root.walk(func.EXECUTABLES)):
+    ops = list(module.root.walk(func.EXECUTABLES))
+    if not any(op.name in LOOPS for op in ops):
         return
+    for op in ops:
+        if op.name == MASK and any(outer.name in LOOPS for outer in op.ancestors()):
+            unwrap_mask(op)
     record = None if solver.journal is None else _Record(module)
-    for _ in range(_MOST_ROUNDS):
+    # One round takes an op out of any number of loops. Further ones are for what that sets free.
+    # They end by themselves: the bound is for rules of the user's that do not.
+    for _ in ops:
         solution = solver.solve(module, (*_EDITS, *_REASONS) if record else _EDITS)
-        if not any(solution.ids[name] for name in ("hoist_move", "hoist_tested", "carried_access")):
+        if not any(solution.ids[name] for name in _MOVES):
             break
         if record:
             record.left.update(solution.rows("leaves_loop"))
@@ -50,6 +57,10 @@ def _apply(module: Module, solution: Solution) -> None:
     for op, value in solution.rows("hoist_loses_value")[:1]:
         name = value.name or "a value"
         raise module.error(op, f"these rules move {op.name} above {name}, which its region uses")
+    for op, free, loop in solution.rows("lifted_scratch"):
+        op.move_before(loop)
+        free.detach()
+        Builder.after(loop).insert(free)
     landing: dict[Operation, list[Operation]] = defaultdict(list)
     for op, loop in solution.rows("hoist_move"):
         landing[loop].append(op)

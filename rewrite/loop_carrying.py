@@ -31,7 +31,7 @@ class _Location:
         properties = dict(entries(model.properties))
         sizes = list(model.attr("operandSegmentSizes", ()))[1:]
         if name == TRANSFER_READ:
-            operands.append(self._padding)
+            operands.insert(1 + sizes[1], self._padding)
             sizes.insert(2, 1)
         if sizes:
             properties["operandSegmentSizes"] = array_text(sizes, "i32")
@@ -46,11 +46,13 @@ class _Location:
 
     def give(self, read: Operation, held: Value, source: Value | None = None) -> None:
         """Replace `read` with the value that the location holds."""
-        if read not in self._own_reads and may_overhang(read) and may_overhang(self._write):
-            here = Builder.before(read)
-            padding = here.create("vector.broadcast", read.segments()[2], [self.type]).result
-            lanes = self._lanes_inside(source or self._write.operands[1])
-            held = here.create("arith.select", [lanes, held, padding], [self.type]).result
+        if read.name == TRANSFER_READ and read not in self._own_reads:
+            here, masks = Builder.before(read), read.segments()[3]
+            if may_overhang(read) and may_overhang(self._write):
+                masks.append(self._lanes_inside(source or self._write.operands[1]))
+            for lanes in masks:
+                padding = here.create("vector.broadcast", read.segments()[2], [self.type]).result
+                held = here.create("arith.select", [lanes, held, padding], [self.type]).result
         read.result.replace_uses(held)
         read.erase()
 

@@ -33,7 +33,7 @@ _PASSING_ON = control.CHOICES | control.SEQUENTIAL_LOOPS
 def _facts(request: Request) -> None:
     program = request.program
     names = {op.name for op in program.ops}
-    has_border = not names.isdisjoint(_BORDERS)
+    has_border = not names.isdisjoint((*_BORDERS, tensor.MATERIALIZE))
     # Only hoisting asks about variables.
     is_for_loops = "variable_stand_in" in request.wanted and not names.isdisjoint(control.LOOPS)
     if (
@@ -231,7 +231,9 @@ def _state_uses(request: Request) -> None:
         owner = block.parent_op
         scopes[block] = owner if owner.name in func.FUNCTIONS else scopes[owner.parent]
         late[block] = owner.id if may_run_later(owner) else late[owner.parent]
-    watched = {scopes[op.parent] for op in program.ops if op.name == tensor.TO_TENSOR}
+    watched = {
+        scopes[op.parent] for op in program.ops if op.name in (tensor.TO_TENSOR, tensor.MATERIALIZE)
+    }
     for op in program.ops:
         if op.name == "memref.alloc":
             rows["heap_memref"].append((op.result.id, op.block.id))

@@ -58,8 +58,10 @@ def access_of(op: Operation) -> Access | None:
     for axis, extent in zip(axes, moved.shape, strict=True):
         if axis is not None:
             spans[axis] = (extent or 1) - 1
-    is_masked = "transfer" in op.name and bool(op.segments()[-1])
-    form = None if is_masked or None in axes else (moved, *axes)
+    mask = op.segments()[-1] if "transfer" in op.name else []
+    # The axes of a mask are in the order of the memory, not of the vector.
+    is_unclear = None in axes or (mask and axes != sorted(axes, key=lambda axis: axis or 0))
+    form = None if is_unclear else (moved, *axes, *mask)
     return Access(is_write, target, starts, spans, form)
 
 

@@ -13,7 +13,8 @@ def destinations(op: Operation) -> list[int]:
     if op.results:
         tensors = [at for at, value in enumerate(op.operands) if value.type.kind == "tensor"]
         return tensors[-len(op.results) :]
-    first = op.attr("operandSegmentSizes", (0,))[0]
+    is_linalg = op.name.startswith("linalg.")
+    first = op.attr("operandSegmentSizes", (0,))[0] if is_linalg else 0
     return [at for at in range(first, len(op.operands)) if op.operands[at].type.kind == "memref"]
 
 
@@ -65,19 +66,33 @@ STRUCTURED = Record(
 )
 _REARRANGING = replace(STRUCTURED, replaces=_unread)
 _POINTWISE = replace(_REARRANGING, in_step=_pointwise)
-_WITHOUT_BODY = Record(traps=shapes_may_differ, writes=destinations)
+_UPDATING = Record(traps=shapes_may_differ, writes=destinations, on_memrefs=True)
+_REPLACING = replace(_UPDATING, replaces=lambda op: destinations(op) if op.results else ())
+#: Indices and the sizes of windows are checked only by a run.
+_EXTENDED = replace(_UPDATING, traps=True)
 
-RECORDS = dialect(
-    "linalg",
-    {
-        "yield": TERMINATOR,
-        "index": Record(),
-        "fill": replace(_POINTWISE, fills=True, cheap=True),
-        """abs add ceil copy div div_unsigned elementwise elemwise_binary elemwise_unary erf exp
-        fill_rng_2d floor log map max min mul negf powf reciprocal round rsqrt select sqrt square
-        sub tanh""": _POINTWISE,
-        "broadcast transpose": _REARRANGING,
-        "softmax": replace(_WITHOUT_BODY, replaces=_unread, on_memrefs=True),
-        "pack unpack": _WITHOUT_BODY,
-    },
-)
+RECORDS = {
+    **dialect(
+        "linalg",
+        {
+            "yield": TERMINATOR,
+            "index": Record(),
+            "fill": replace(_POINTWISE, fills=True, cheap=True),
+            """abs add ceil copy div div_unsigned elementwise elemwise_binary elemwise_unary erf exp
+            fill_rng_2d floor log map max min mul negf powf reciprocal round rsqrt select sqrt
+            square sub tanh""": _POINTWISE,
+            "broadcast transpose": _REARRANGING,
+            "pack softmax unpack": _REPLACING,
+        },
+    ),
+    **dialect(
+        "iree_linalg_ext",
+        {
+            "yield": TERMINATOR,
+            """dequantize_affine fft gather im2col quantize_affine winograd.filter_transform
+            winograd.input_transform winograd.output_transform""": _EXTENDED,
+            """arg_compare attention map_load map_store online_attention scan scatter sort topk
+            topk_v2""": replace(_EXTENDED, effects=Effect.REGIONS),
+        },
+    ),
+}

@@ -45,8 +45,8 @@ RECORDS = {
             "expand_shape": _view(traps=traps.dynamic, folds=True),
             "reshape": _view(traps=True, dense=(0,), folds=True),
             "bitcast": Record(traps=traps.cast, views=(0,)),
-            "gather": Record(traps=True),
-            "scatter": Record(traps=True, writes=(1,)),
+            "gather": _lowered(traps=True),
+            "scatter": _lowered(traps=True, writes=(1,)),
         },
     ),
     **dialect(

@@ -16,12 +16,14 @@ from lastuse.rewrite.bufferize.expansion import expand
 from lastuse.rewrite.bufferize.late_uses import settle_late_uses
 from lastuse.rewrite.bufferize.lowering import lower
 from lastuse.rewrite.bufferize.plan import RELATIONS, Plan
+from lastuse.rewrite.bufferize.wrappers import unwrap
 
 
 def run(module: Module, solver: Solver) -> None:
     if not any(map(_mentions_tensor, module.root.walk(EXECUTABLES))):
         return
     branches = OpenedBranches(module.root)
+    unwrap(module, solver)
     name_destinations(module, solver)
     expand(module)
     slice_copies = settle_late_uses(module, solver)

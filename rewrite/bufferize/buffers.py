@@ -95,6 +95,8 @@ class Buffers:
             piece = boxer.result if boxer.name == tensor.CUT else boxer.operands[0]
             part = views.subview(at, self.of(host), boxer, piece.type)
             return views.shaped_like(at, part, type)
+        if cell in plan.output_of:
+            return views.shaped_like(at, plan.output_of[cell], type)
         if cell in plan.reused:
             return views.reinterpreted(at, self.of(plan.reused[cell]), type)
         loop = plan.lifted.get(cell) if cell else None

@@ -29,12 +29,16 @@ def name_destinations(module: Module, solver: Solver) -> None:
     for view, place in solution.rows("named_view"):
         buffers[view] = _view(module, _maker(view), buffer_of(place))
     rows = [(op, buffer_of(place)) for op, place in solution.rows("named_destination")]
+    # The promise of the tensor holds for the op that takes its place, if there is just one.
+    tensors = [op for op in solution.program.ops if op.name == tensor.TO_TENSOR]
+    is_alone = len(rows) == 1 and all(op.attr("restrict") for op in tensors)
+    promises = dict.fromkeys(("writable", "restrict")[: 1 + is_alone], "unit")
     for op, buffer in rows:
         at, source = Builder.before(op), op.operands[0]
         if source.type is not op.result.type:
             source = at.create("tensor.cast", [source], [op.result.type]).result
         target = views.shaped_like(at, buffer, source.type)
-        at.create(op.name, [source, target], (), {"writable": "unit"})
+        at.create(op.name, [source, target], (), promises)
         op.result.replace_uses(source)
         op.erase()
     for view in reversed(buffers):

@@ -15,9 +15,12 @@ def settle_late_uses(module: Module, solver: Solver) -> dict[Operation, Operatio
     """Return each copy of a slice that was put in, with the write that it is for."""
     copies: dict[Operation, Operation] = {}
     for _ in range(_ROUNDS):
-        solution = solver.solve(module, [*REORDERINGS, "recut", "copied_slice"])
+        solution = solver.solve(module, [*REORDERINGS, "recut", "copied_slice", "early_offset"])
         # Moves change what "after the write" means, so the rest waits for the next round.
-        if not apply_reorderings(solution) and not _spare_sources(solution, copies):
+        has_changed = apply_reorderings(solution) or _spare_sources(solution, copies)
+        if not has_changed:
+            for source, start in solution.rows("early_offset"):
+                source.move_before(start)
             break
     return copies
 

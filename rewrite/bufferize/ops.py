@@ -157,7 +157,7 @@ def _to_tensor(buffers: Buffers, op: Operation) -> bool:
 def _materialize(buffers: Buffers, op: Operation) -> bool:
     source = buffers.of(op.operands[0])
     target = buffers.operand(op, 1) if op.results else op.operands[1]
-    if source is not target:
+    if source is not target and op not in buffers.plan.idle_outputs:
         Builder.before(op).create("memref.copy", [source, target])
     if op.results:
         buffers.bind(op.result, target)

@@ -11,6 +11,7 @@ _RELATIONS = """
     freed_after freed_before gives_new handed_copy idle_paste lifted moved_duty placement recopied
     recycled_input refilled renewed renewed_as reused rides stays_on_tensors steady_choice
     strided_port temporary fixed_memory leaves_as_tensor tie
+    made_in_output
 """
 RELATIONS = tuple(_RELATIONS.split())
 
@@ -42,6 +43,8 @@ class Plan:
         self.snapshots: set[Operation] = set(members("duplicates"))
         self.idle_pastes: set[Operation] = set(members("idle_paste"))
         self.placement = {cell: (boxer, host) for cell, boxer, host in rows("placement")}
+        self.output_of = {cell: buffer for cell, _, buffer in rows("made_in_output")}
+        self.idle_outputs: set[Operation] = {op for _, op, _ in rows("made_in_output")}
         self.renewed_before: dict[Operation, list[Operation]] = _by_second(rows("early_renewal"))
         self.reused: dict[Value, Value] = {cell: value for cell, value, _, _ in rows("reused")}
         self.lifted: dict[Value, Operation] = dict(rows("lifted"))

@@ -1,5 +1,7 @@
 """The programs of `tests/cases/tensor`, under the default pipeline and each variant."""
 
+import re
+
 import pytest
 
 import lastuse
@@ -18,6 +20,12 @@ def test_case_gives_its_result_within_its_copies(path, engine):
     outcome = lastuse.run(path, engine=engine)
     assert results(outcome) == header(path, "RESULT")
     assert outcome.copies <= header(path, "MAX-COPIES")
+    if peer := re.search(r"PEER: .*?(\d+) allocation", path.read_text()):
+        assert outcome.allocations <= int(peer[1])
+
+
+def test_parts_are_made_in_the_padded_whole():
+    assert lastuse.run(CASES / "tensor" / "producers_into_concat_and_pad.mlir").allocations == 1
 
 
 @pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)

@@ -58,6 +58,12 @@ def test_memref_behind_the_destination_receives_the_data():
     assert outcome.allocations == 0
 
 
+def test_result_is_computed_in_a_restrict_memref():
+    module = bufferized(CONTRACTS / "materialize_in_restrict_memref.mlir")
+    outcome = run(module, [np.float32(3), np.zeros(4, np.float32)])
+    assert (outcome.arguments[1].tolist(), outcome.allocations) == ([3] * 4, 0)
+
+
 PUT = "bufferization.materialize_in_destination"
 DESTINATIONS = {
     "slice": (

@@ -36,7 +36,7 @@ _STATED_BY_HANDLERS = """
     may_repeat needs_buffer needs_contiguous needs_dense parallel_paste partial pastes
     private_parameter replaces_all sequential shared_output stays_on_tensors tensor undefined
     unranked buffer_of_tensor in_memory_space leaves_as_tensor materializes tensor_of_buffer
-    used_later writable_tensor
+    restricted_output restricted_tensor used_later writable_tensor
 """
 
 

@@ -23,7 +23,7 @@ def _numbering() -> dict[Hashable, int]:
     return numbers
 
 
-@provides("boxed", "box", "box_axis")
+@provides("boxed", "box", "box_axis", "box_input")
 def boxes(request: Request) -> None:
     rows, ops = request.rows, request.program.ops
     if not any(op.name in _BOXED for op in ops):
@@ -44,6 +44,8 @@ def boxes(request: Request) -> None:
             tuple(Linear(constant=n) if isinstance(n, int) else sums.of(n) for n in column)
             for column in slice_columns(op)
         )
+        if index:
+            rows["box_input"] += [(op.id, v.producer.id) for v in op.operands[2:] if v.producer]
         piece = op.operands[0] if index else op.result
         common = function, sizes, steps, piece.type.shape
         fixed = tuple(

@@ -1,6 +1,6 @@
 """The ops of `bufferization`. `borders.dl` decides about `to_buffer` and `to_tensor`."""
 
-from lastuse.frontend.facts.buffers.sink import Handler, Sink
+from lastuse.frontend.facts.buffers.sink import Handler, Sink, born
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import func, memref, tensor
 
@@ -24,6 +24,9 @@ def _materialize(sink: Sink, op: Operation) -> None:
     if op.results:
         sink.write(op, 1, op.result)
         sink.state("replaces_all", op.id, 1)
+    elif op.attr("restrict") and (function := func.enclosing_function(op)):
+        buffer = op.operands[1]
+        sink.state("restricted_output", op.id, function.id, buffer.id, born(buffer))
 
 
 def _to_buffer(sink: Sink, op: Operation) -> None:
@@ -47,7 +50,9 @@ def _to_tensor(sink: Sink, op: Operation) -> None:
     has_gaps = int(memref.stated_layout(buffer.type) is not None)
     sink.state("tensor_of_buffer", op.id, scope.id, buffer.id, result.id, has_gaps)
     if op.attr("writable"):
-        sink.state("writable_tensor", result.id, int(op.attr("restrict", False)))
+        sink.state("writable_tensor", result.id)
+    if op.attr("restrict"):
+        sink.state("restricted_tensor", op.id)
     if memref.memory_space(buffer.type):
         sink.state("in_memory_space", result.id)
 
