@@ -56,9 +56,9 @@ OPS = {
         "iree_linalg_ext.gather dimension_map = [0, 1] ins(%x, %i : !x, tensor<1x2x2xi32>) outs(%y : !y) -> !y",
     ),
     "iree sort": (
-        "1",
         "6",
-        """iree_linalg_ext.sort dimension(0) outs(%y : !y) { ^bb0(%p: i32, %q: i32):
+        "6",
+        """iree_linalg_ext.sort dimension(0) ins(%x : !x) outs(%y : !y) { ^bb0(%p: i32, %q: i32):
         %s = arith.cmpi slt, %p, %q : i32
         iree_linalg_ext.yield %s : i1 } -> !y""",
     ),
