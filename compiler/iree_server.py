@@ -158,7 +158,9 @@ class Compilation:
         if op.name == "util.buffer.constant" or self._is_weight(weight):
             type = weight.type if self._is_weight(weight) else "tensor<1xi8>"
             op.attributes[_WEIGHT] = ir.StringAttr.get(str(len(self.weights)))
-            op.attributes[key] = ir.Attribute.parse(f"dense_resource<_{len(self.weights)}> : {type}")
+            op.attributes[key] = ir.Attribute.parse(
+                f"dense_resource<_{len(self.weights)}> : {type}"
+            )
             self.weights.append(weight)
         return ir.WalkResult.ADVANCE
 

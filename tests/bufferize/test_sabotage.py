@@ -27,7 +27,7 @@ WITNESSES = {
         result_over_a_dying_slice_is_collapsed""",
     "shifted_version": "box_of_a_view_is_no_box_of_its_source",
     "pasted_into": "inner_piece_is_written_before_the_outer_box_is_read",
-    "early_cell": "nested_concatenations",
+    "early_cell": "piece_of_a_piece",
     "flows_out": "recursive_update",
     "brought_twice": "one_buffer_goes_to_a_call_twice callee_gets_a_tensor_and_its_memref",
     "loans.borrower": """callee_lends_its_argument_through_two_choices lender_outlives_its_borrowers
