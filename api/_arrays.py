@@ -22,6 +22,14 @@ Array = NDArray[Any]
 Inputs = PathName | Mapping[str, ArrayLike] | Sequence[ArrayLike]
 
 _ZIP_MAGIC = b"PK"
+# No pass reorders arithmetic, but NumPy may sum a strided array in another order than a dense one.
+_TOLERANCES = {
+    "float16": 1e-3,
+    "float32": 1e-5,
+    "complex64": 1e-5,
+    "float64": 1e-12,
+    "complex128": 1e-12,
+}
 
 
 def load_inputs(
@@ -107,3 +115,30 @@ def _json_number(number: float) -> float | str:
     if math.isfinite(number):
         return float(number)
     return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"
+
+
+def array_difference(
+    expected: Array, found: Array, judge: str = "the reference", slack: float = 1
+) -> str:
+    """Say how `found` differs, or nothing. NaNs are equal, and floats may differ by rounding."""
+    if (expected.dtype, expected.shape) != (found.dtype, found.shape):
+        return f"is {_type_of(found)}, where {judge} has {_type_of(expected)}"
+    differs = np.asarray(expected != found)
+    if differs.any() and (tolerance := slack * _TOLERANCES.get(expected.dtype.name, 0)):
+        # Where terms cancel, the error is small beside the other elements, and not beside this one.
+        sizes = np.abs(expected[np.isfinite(expected)])
+        floor = tolerance * float(np.median(sizes)) if sizes.size else 0.0
+        differs = ~np.isclose(found, expected, rtol=tolerance, atol=floor, equal_nan=True)
+    elif differs.any():
+        differs &= (expected == expected) | (found == found)
+    if not differs.any():
+        return ""
+    first: Any = tuple(int(index) for index in np.argwhere(differs)[0])
+    where = (
+        f"differs in {np.count_nonzero(differs)} of {differs.size} elements; at {list(first)} it "
+    )
+    return f"{where if first else ''}is {found[first]}, where {judge} has {expected[first]}"
+
+
+def _type_of(array: Array) -> str:
+    return "x".join([*map(str, array.shape), str(array.dtype)])

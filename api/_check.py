@@ -1,28 +1,22 @@
 """`lastuse check`."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Unpack
-
-import numpy as np
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Unpack
 
 from lastuse import backend
-from lastuse._arrays import Array, Inputs
+from lastuse._arrays import Array, Inputs, array_difference
 from lastuse._execution import Execution, run_limits
-from lastuse._session import Options, Passes, Source, open_session, pass_list
+from lastuse._models import Model, classify, open_model, refuse_model_options
+from lastuse._session import Options, Passes, open_session, pass_list
 from lastuse.analysis.checker import named_arguments
 from lastuse.analysis.solver import Solver
+from lastuse.compiler.runtime import Parameters
 from lastuse.ir.errors import LastuseError
 from lastuse.ir.module import Module
 
-# No pass reorders arithmetic, but NumPy may sum a strided array in another order than a dense one.
-_TOLERANCES = {
-    "float16": 1e-3,
-    "float32": 1e-5,
-    "complex64": 1e-5,
-    "float64": 1e-12,
-    "complex128": 1e-12,
-}
+if TYPE_CHECKING:
+    from lastuse._check_compiled import Measures
 
 
 @dataclass(frozen=True)
@@ -31,17 +25,26 @@ class CheckResult:
 
     #: What differed, each as `file:line:column: message`.
     findings: list[str]
-    #: The copies that each run executed. The second is None if that run failed.
+    #: The copies that each run executed. The second is None if that run failed. For a compiled
+    #: model, the first are those of IREE's own module.
     reference_copies: int
     optimized_copies: int | None
+    #: For a compiled model, what a call costs: by "lastuse" and by "iree-compile".
+    measures: "Mapping[str, Measures]" = field(default_factory=dict)
+    #: What else is worth knowing, such as that IREE's own module is wrong.
+    notes: Sequence[str] = ()
 
     def __bool__(self) -> bool:
         return not self.findings
 
 
 def check(
-    source: Source,
+    source: Model,
     *,
+    compiled: bool = False,
+    flags: str | Sequence[str] = (),
+    device: str = "local-sync",
+    parameters: Parameters | None = None,
     inputs: Inputs | None = None,
     seed: int = 0,
     passes: Passes = None,
@@ -56,14 +59,31 @@ def check(
     Results, memref arguments and storage that the caller named must agree at the end, borrowed
     inputs must be intact, and the optimised run may neither trap nor leak where the reference
     does not.
+
+    A model, or IR with `compiled`, is compiled with `flags` by us and by IREE alone. Both modules
+    are called three times on the same buffers of `device`. Where they differ, the reference
+    decides.
     """
     chosen = pass_list(passes)
     limits = run_limits(max_steps, max_call_depth, max_memory)
     if seed < 0:
         raise LastuseError(f"--seed {seed}: a seed is not negative")
 
+    source, is_model = classify(source, options, split_input_file)
+    if compiled or is_model:
+        from lastuse._check_compiled import OURS, STOCK, check_compiled
+
+        if chosen is not None or split_input_file:
+            raise LastuseError("--passes and --split-input-file do not apply to a compiled model")
+        with open_model(source, flags, options) as model:
+            found = check_compiled(model, inputs, seed, limits, device, parameters)
+        stock, ours = (found.measures.get(name) for name in (STOCK, OURS))
+        copies = stock.copies if stock else 0, ours.copies if ours else None
+        return CheckResult(found.findings, *copies, found.measures, found.notes)
+    refuse_model_options(flags)
+
     def work(module: Module, solver: Solver) -> CheckResult:
-        execution = Execution(module, solver, limits)
+        execution = Execution(module, solver, limits, parameters)
         if inputs is None:
             arrays = backend.random_inputs(module, execution.name, seed)
         else:
@@ -131,28 +151,3 @@ def _differences(
             yield f"afterwards, argument {index} {difference}"
     if expected.inputs_intact and not found.inputs_intact:
         yield "the optimised program overwrites a borrowed input"
-
-
-def array_difference(expected: Array, found: Array) -> str:
-    """Say how `found` differs, or nothing. NaNs are equal, and floats may differ by rounding."""
-    if (expected.dtype, expected.shape) != (found.dtype, found.shape):
-        return f"is {_type_of(found)}, where the reference has {_type_of(expected)}"
-    differs = np.asarray(expected != found)
-    if differs.any() and (tolerance := _TOLERANCES.get(expected.dtype.name)):
-        # Where terms cancel, the error is small beside the other elements, and not beside this one.
-        sizes = np.abs(expected[np.isfinite(expected)])
-        floor = tolerance * float(np.median(sizes)) if sizes.size else 0.0
-        differs = ~np.isclose(found, expected, rtol=tolerance, atol=floor, equal_nan=True)
-    elif differs.any():
-        differs &= (expected == expected) | (found == found)
-    if not differs.any():
-        return ""
-    first: Any = tuple(int(index) for index in np.argwhere(differs)[0])
-    where = (
-        f"differs in {np.count_nonzero(differs)} of {differs.size} elements; at {list(first)} it "
-    )
-    return f"{where if first else ''}is {found[first]}, where the reference has {expected[first]}"
-
-
-def _type_of(array: Array) -> str:
-    return "x".join([*map(str, array.shape), str(array.dtype)])

@@ -128,7 +128,7 @@ class CorpusSession(Session):
         return session._read(piece.unit, piece.file)
 
     def solver_for(self, module: Module, timer: Timer) -> Solver:
-        return self._timed_by(timer)._solver(module, needs_entry=False)
+        return self._timed_by(timer).entry_solver(module, needs_entry=False)
 
     def _timed_by(self, timer: Timer) -> "CorpusSession":
         session = copy.copy(self)

@@ -7,6 +7,7 @@ from lastuse._arrays import Inputs, load_inputs
 from lastuse._session import collector
 from lastuse.analysis.solver import Solver
 from lastuse.backend.signature import find_entry, parameters
+from lastuse.compiler.runtime import Parameters, scopes_of
 from lastuse.ir.dialects.func import argument_attributes
 from lastuse.ir.module import Module
 from lastuse.rewrite.pipeline import program_level, run_passes
@@ -20,11 +21,24 @@ def run_limits(steps: int | None, call_depth: int | None, memory: int | None) ->
     return backend.Limits(**{name: limit for name, limit in given.items() if limit is not None})
 
 
+def read_archives(archives: Parameters | None) -> Any:
+    return {
+        scope: backend.read_archive(path) for scope, path in scopes_of(archives).items()
+    } or None
+
+
 class Execution:
     """Inputs are counted as the backend counts them: fences and devices need none."""
 
-    def __init__(self, module: Module, solver: Solver, limits: backend.Limits) -> None:
+    def __init__(
+        self,
+        module: Module,
+        solver: Solver,
+        limits: backend.Limits,
+        archives: Parameters | None = None,
+    ) -> None:
         self.module, self.solver, self.limits = module, solver, limits
+        self.archives = read_archives(archives)
         self.name = solver.settings.entry
         self.entry = find_entry(module, self.name)
         self.parameters = parameters(self.entry)
@@ -58,4 +72,5 @@ class Execution:
                 overwrite_tensors=as_is,
                 donate=self.owned,
                 limits=self.limits,
+                parameters=self.archives,
             )

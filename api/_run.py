@@ -1,13 +1,16 @@
 """`lastuse run`."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Unpack
 
 from lastuse._arrays import Array, Inputs, json_value, npz_bytes
 from lastuse._execution import Execution, run_limits
-from lastuse._session import Options, Passes, Source, open_session, pass_list
+from lastuse._models import Model, classify, open_model, refuse_model_options
+from lastuse._session import Options, Passes, open_session, pass_list
 from lastuse.analysis.solver import Solver
+from lastuse.compiler.runtime import Parameters
 from lastuse.frontend.files import PathName
 from lastuse.ir.errors import LastuseError
 from lastuse.ir.module import Module
@@ -34,8 +37,10 @@ class RunResult:
 
 
 def run(
-    source: Source,
+    source: Model,
     *,
+    flags: str | Sequence[str] = (),
+    parameters: Parameters | None = None,
     inputs: Inputs | None = None,
     outputs: PathName | None = None,
     passes: Passes = None,
@@ -51,7 +56,8 @@ def run(
 
     `reference` runs no pass and copies before every write. `as_is` runs no pass and writes in
     place. The results also go to the `.npz` file `outputs`. With `split_input_file`, the return
-    value is a list with a `RunResult` for each case.
+    value is a list with a `RunResult` for each case. IREE first lowers a model to stream IR, with
+    `flags`.
     """
     chosen = pass_list(passes)
     if reference + as_is + (chosen is not None) > 1:
@@ -61,7 +67,7 @@ def run(
     limits = run_limits(max_steps, max_call_depth, max_memory)
 
     def work(module: Module, solver: Solver) -> RunResult:
-        execution = Execution(module, solver, limits)
+        execution = Execution(module, solver, limits, parameters)
         if inputs is None and (count := len(execution.parameters)):
             cause = f"@{execution.name} takes {count} argument{'s' * (count > 1)}"
             advice = "give --inputs, an .npz file of arg0, arg1, ..."
@@ -74,6 +80,15 @@ def run(
             **{field.name: getattr(outcome, field.name) for field in fields(RunResult)}
         )
 
+    source, is_model = classify(source, options, split_input_file)
+    if is_model:
+        with open_model(source, flags, options) as model:
+            module = model.lower()
+            result = work(module, model.session.entry_solver(module))
+            if outputs is not None:
+                model.session.write(outputs, [npz_bytes(result.results)])
+            return result
+    refuse_model_options(flags)
     with open_session(split_input_file, **options) as session:
         results = [each for each in session.each_case(source, work, needs_entry=True) if each]
         if outputs is not None:

@@ -91,14 +91,16 @@ class Session:
         In a split file, a bad case gives None, and its error is raised when the session ends.
         """
         with self.timer.phase("parse"):
-            data, name = content(source, self.options.get("max_file_size", files.MAX_FILE_SIZE))
+            data, name = files.read_source(
+                source, self.options.get("max_file_size", files.MAX_FILE_SIZE)
+            )
             units = select_units(data, name, split=self.split, dump=self.options.get("dump"))
         outcomes: list[T | None] = []
         for unit in units:
             try:
                 module = self._read(unit, name)
                 with blaming_input(module):
-                    outcomes.append(work(module, self._solver(module, needs_entry)))
+                    outcomes.append(work(module, self.entry_solver(module, needs_entry)))
             except LastuseError as error:
                 if len(units) == 1:
                     raise
@@ -127,7 +129,7 @@ class Session:
             unit.data, name, tool, self.timer, first_line=unit.first_line, limits=limits
         )
 
-    def _solver(self, module: Module, needs_entry: bool) -> Solver:
+    def entry_solver(self, module: Module, needs_entry: bool = True) -> Solver:
         solver, name = self.solver(), self.options.get("entry")
         if needs_entry or solver.settings.donate or name is not None:
             solver.settings = with_entry(solver.settings, module, name)
@@ -177,18 +179,6 @@ def pass_list(passes: Passes) -> list[str] | None:
     names = [name.strip() for name in listed if name.strip()]
     check_passes(names)
     return names
-
-
-def content(source: Any, max_size: int) -> tuple[bytes, str]:
-    if isinstance(source, str) and "\n" in source and not os.path.lexists(source):
-        raise LastuseError("a str is a path; give MLIR text as io.StringIO(text) or as bytes")
-    if isinstance(source, str | os.PathLike):
-        return files.read_file(source, max_size), files.input_name(source)
-    given = source if isinstance(source, bytes) else source.read()
-    data = given.encode() if isinstance(given, str) else given
-    name = str(getattr(source, "name", "<input>"))
-    files.check_size(len(data), name, max_size)
-    return data, name
 
 
 def _print_timing(timer: Timer) -> None:

@@ -106,6 +106,42 @@ def run_module(
         raise error.with_traceback(None) from error.__cause__
 
 
+def run_calls(
+    module: Module,
+    entry: str,
+    inputs: Sequence[Any],
+    calls: int,
+    donate: Collection[int] = (),
+    limits: Limits = Limits(),
+    parameters: Parameters | None = None,
+) -> list[Outcome]:
+    """Run the reference several times, each with the globals and arguments that the last left.
+
+    Only a donated argument is given afresh.
+    """
+    function = find_entry(module, entry)
+    listed, outcomes, state = entry_parameters(function), list[Outcome](), None
+    with np.errstate(all="ignore"), _deep_recursion():
+        given = first = _conformed(listed, inputs, donate)
+        for _ in range(calls):
+            machine = Machine(
+                module,
+                limits,
+                overwrite_resources=False,
+                overwrite_tensors=False,
+                parameters=parameters,
+            )
+            machine.globals.update(state or {})
+            arguments = _arguments(listed, given, set(donate), range(len(given)))
+            returned = _run(machine, function, listed, arguments, initialize=state is None)
+            state = dict(machine.globals)
+            outcomes.append(_outcome(machine, returned, given, arguments, set(donate)))
+            given = [
+                first[at] if at in donate else it for at, it in enumerate(outcomes[-1].arguments)
+            ]
+    return outcomes
+
+
 @contextmanager
 def _deep_recursion() -> Iterator[None]:
     """The limit on call depth bounds recursion instead. Python's own calls use no C stack."""
@@ -158,12 +194,16 @@ def _arguments(
 
 
 def _run(
-    machine: Machine, entry: Operation, listed: list[Parameter], arguments: list[Any]
+    machine: Machine,
+    entry: Operation,
+    listed: list[Parameter],
+    arguments: list[Any],
+    initialize: bool = True,
 ) -> list[Any]:
     passed = {p.value: argument for p, argument in zip(listed, arguments, strict=True)}
     try:
         machine.initializing = True
-        for op in entry.block:
+        for op in entry.block if initialize else ():
             if op.name == func.INITIALIZER:
                 call(machine, op, [])
         machine.initializing = False

@@ -1,6 +1,7 @@
 """What a model's signature promises its caller, restated on the stream IR that IREE makes of it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import product
 from typing import Any
 
 from lastuse.frontend.entry import entry_functions
@@ -17,11 +18,12 @@ Signatures = Mapping[str, Mapping[str, Any]]
 _SHIELD = "util.optimization_barrier"
 
 
-def restate(module: Module, signatures: Signatures) -> None:
+def restate(module: Module, signatures: Signatures, donated: Mapping[str, Iterable[int]]) -> None:
+    for name, positions in donated.items():
+        for function, index in product(entry_functions(module, name), positions):
+            _mark_writable(function, index)
     for name, signature in signatures.items():
         for function in entry_functions(module, name):
-            for index in signature["jax.buffer_donor"]:
-                _mark_writable(function, index)
             ends = (block.terminator for block in function.regions[0].blocks)
             for leaving in (op for op in ends if op.name in func.RETURNS):
                 for index in signature["tensor_results"]:
@@ -42,13 +44,6 @@ def shield_named_storage(module: Module) -> None:
             shield = Builder.before(op).create(_SHIELD, [source], [source.type])
             shield.set_attr("lastuse.shield", "unit")
             op.set_operand(index, shield.result)
-
-
-def remove_shields(module: Module) -> None:
-    for op in module.root.walk(func.EXECUTABLES):
-        if op.name == _SHIELD and op.attr("lastuse.shield"):
-            op.result.replace_uses(op.operands[0])
-            op.erase()
 
 
 def mutated_arguments(module: Module, signatures: Signatures) -> dict[str, list[int]]:

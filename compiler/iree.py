@@ -46,7 +46,7 @@ class Iree:
         self._server = Server(Path(__file__).with_name("iree_server.py"))
         self._server.start()
         self._log = scratch / "log"
-        self._log.touch()
+        self._log.write_bytes(b"")
         self._logged = 0
 
     def close(self) -> None:
@@ -64,6 +64,10 @@ class Iree:
     def guard_state(self) -> None:
         """Keep IREE from merging mutable globals, which it does even where they differ."""
         self._ask("guard_state")
+
+    def remove_shields(self) -> None:
+        """Undo `boundary.shield_named_storage`."""
+        self._ask("remove_shields")
 
     def run_passes(self, passes: Sequence[str]) -> None:
         self._ask("run_passes", ",".join(passes))

@@ -131,6 +131,21 @@ class Compilation:
             if op.name == "util.global" and _name(op) in self.guarded:
                 op.attributes["sym_visibility"] = self.ir.StringAttr.get(visibility, self.context)
 
+    def remove_shields(self) -> None:
+        shields = []
+
+        def note(op: Any) -> Any:
+            if op.name == "util.optimization_barrier" and "lastuse.shield" in op.attributes:
+                shields.append(op)
+            return self.ir.WalkResult.ADVANCE
+
+        for op in _top_level(self.module):
+            if op.name in ("func.func", "util.func"):
+                op.walk(note)
+        for shield in shields:
+            shield.result.replace_all_uses_with(shield.operands[0])
+            shield.erase()
+
     def export(self, path: str, with_kernels: bool) -> None:
         """Write the module in generic form, without its weights, and perhaps its device code."""
         copy = self.module.clone()
@@ -149,6 +164,7 @@ class Compilation:
 
     def _set_weight_aside(self, op: Any) -> Any:
         ir, key = self.ir, _HOLDERS_OF_WEIGHTS.get(op.name)
+        weight: Any
         try:
             weight = op.attributes[key] if key and key in op.attributes else None
         except TypeError:

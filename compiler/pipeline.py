@@ -26,6 +26,8 @@ from lastuse.rewrite import (
 
 #: The passes of IREE's that may be kept beside ours.
 STOCK_PASSES = ("elision", "scheduling")
+#: What `on_step` is given, in order.
+STEPS = ("imported", "stream", "elided", "formed", "async", "scheduled")
 #: What `Compilation.run` announces, in order.
 STAGES = ("reading", "forming dispatches", "removing copies", "scheduling", "generating code")
 
@@ -61,26 +63,32 @@ class Compilation:
     on_step: Callable[[str], None] = lambda step: None
     on_stage: Callable[[str], None] = lambda stage: None
     outcome: Outcome = field(default_factory=Outcome)
+    #: For each function, the arguments that its caller gives up.
+    donated: dict[str, set[int]] = field(default_factory=dict)
 
     def run(self, model: Path, output: Path) -> Outcome:
-        iree, flags, stages = self.iree, self.flags, iter(STAGES)
-        self.on_stage(next(stages))
-        signatures = iree.read(model, flags)
-        self.on_step("imported")
-        self.on_stage(next(stages))
-        self._to_values(signatures)
-        self.on_stage(next(stages))
-        self._place_copies(signatures)
-        self.on_stage(next(stages))
+        self.lower(model)
+        self.on_stage("removing copies")
+        self._place_copies()
+        self.on_stage("scheduling")
         self._schedule()
-        self.on_stage(next(stages))
-        if (last := flags.driver.get("compile-to", "end")) != "stream":
-            iree.run_phases("stream", last)
-        iree.write(output, flags.output_form)
-        return self.outcome
+        return self._finish(output)
 
-    def _to_values(self, signatures: boundary.Signatures) -> None:
+    def run_stock(self, model: Path, output: Path) -> Outcome:
+        """What `iree-compile` does."""
+        self.iree.read(model, self.flags)
+        if (after := self.flags.driver.get("compile-from", "start")) != "flow":
+            self.iree.run_phases(after, "flow")
+        self.iree.run_passes(stream_phase.stock_passes_to_async(self.flags))
+        return self._finish(output)
+
+    def lower(self, model: Path) -> None:
+        """Take the model to stream IR whose resources are values, with its signature restated."""
         iree = self.iree
+        self.on_stage("reading")
+        signatures = iree.read(model, self.flags)
+        self.on_step("imported")
+        self.on_stage("forming dispatches")
         after = self.flags.driver.get("compile-from", "start")
         for last in ("abi", "flow"):
             if PHASES.index(after) < PHASES.index(last):
@@ -92,11 +100,28 @@ class Compilation:
         # when a fold could move a read past a write.
         with iree.edited() as module:
             self._find_entry(module)
-            boundary.restate(module, signatures)
+            settings = self.solver.settings
+            self.donated = {name: set(it["jax.buffer_donor"]) for name, it in signatures.items()}
+            self.donated.setdefault(settings.entry, set()).update(settings.donate)
+            boundary.restate(module, signatures, self.donated)
             self.outcome.mutated = boundary.mutated_arguments(module, signatures)
             normalize.run(module, self.solver)
             boundary.shield_named_storage(module)
         iree.run_passes(stream_phase.fold_values(self.flags))
+        iree.remove_shields()
+        self.on_step("stream")
+
+    def _finish(self, output: Path) -> Outcome:
+        iree, flags = self.iree, self.flags
+        iree.run_passes(stream_phase.to_commands(flags))
+        self.outcome.calls, self.outcome.startup = measure(iree.module())
+        iree.run_passes(stream_phase.to_end(flags))
+        self.on_step("scheduled")
+        self.on_stage("generating code")
+        if (last := flags.driver.get("compile-to", "end")) != "stream":
+            iree.run_phases("stream", last)
+        iree.write(output, flags.output_form)
+        return self.outcome
 
     def _find_entry(self, module: Module) -> None:
         try:
@@ -107,15 +132,13 @@ class Compilation:
         else:
             self.outcome.entry = self.solver.settings.entry
 
-    def _place_copies(self, signatures: boundary.Signatures) -> None:
+    def _place_copies(self) -> None:
         with self.iree.edited(kernels=True) as module:
-            boundary.remove_shields(module)
-            self.on_step("stream")
             reuse.run(module, self.solver)
             materialize_cow.run(module, self.solver)
             elide_copies.run(module, self.solver)
             emplace.run(module, self.solver)
-            self._report_donations(module, signatures)
+            self._report_donations(module)
             lifetimes.run(module, self.solver)
         self._certify(module, "the module that our passes made")
         self.on_step("elided")
@@ -131,13 +154,11 @@ class Compilation:
             message = f"{self.iree.name} cannot be certified: {found.uncertified[0].reason}"
             warnings.warn(message, Uncertified, stacklevel=2)
 
-    def _report_donations(self, module: Module, signatures: boundary.Signatures) -> None:
-        donated = {name: set(found["jax.buffer_donor"]) for name, found in signatures.items()}
-        donated.setdefault(self.solver.settings.entry, set()).update(self.solver.settings.donate)
-        if not any(donated.values()):
+    def _report_donations(self, module: Module) -> None:
+        if not any(self.donated.values()):
             return
         spent = set(self.solver.solve(module, ["spent_donation"]).members("spent_donation"))
-        for name, positions in donated.items():
+        for name, positions in self.donated.items():
             for function in entry_functions(module, name)[:1]:
                 for index in sorted(positions):
                     if function.body.arguments[index] not in spent:
@@ -160,7 +181,3 @@ class Compilation:
         self.on_step("async")
         if self.verify:
             self._certify(iree.module(), "the module as IREE has scheduled it")
-        iree.run_passes(stream_phase.to_commands(flags))
-        self.outcome.calls, self.outcome.startup = measure(iree.module())
-        iree.run_passes(stream_phase.to_end(flags))
-        self.on_step("scheduled")

@@ -24,6 +24,12 @@ def import_runtime() -> Any:
     return iree.runtime
 
 
+def scopes_of(parameters: Parameters | None) -> Mapping[str, PathName]:
+    if parameters is None:
+        return {}
+    return parameters if isinstance(parameters, Mapping) else {_DEFAULT_SCOPE: parameters}
+
+
 class LoadedModule:
     """Call it for the entry function, or `module["name"]` for another. Globals keep their state.
 
@@ -56,9 +62,8 @@ class LoadedModule:
         self._entry, self._mutated = entry, mutated
 
     def _providers(self, parameters: Parameters) -> list[Any]:
-        scopes = parameters if isinstance(parameters, Mapping) else {_DEFAULT_SCOPE: parameters}
         providers = []
-        for scope, path in scopes.items():
+        for scope, path in scopes_of(parameters).items():
             index = self._runtime.ParameterIndex()
             try:
                 # A mapped archive is read-only, and a parameter may be state that is overwritten.
@@ -80,6 +85,8 @@ class LoadedModule:
         if function is None:
             raise LastuseError(f"the module has no function @{name}")
         invoker = self._runtime.FunctionInvoker(self._context, self.device, function)
+        if function.reflection.get("iree.abi.model") == "coarse-fences":
+            invoker = partial(self._call_with_fences, function)
         return partial(self._call, invoker, self._mutated.get(name, ()))
 
     def to_device(self, array: Any) -> Any:
@@ -105,6 +112,35 @@ class LoadedModule:
         if isinstance(returned, tuple):
             return tuple(map(self._on_host, returned))
         return self._on_host(returned)
+
+    def _call_with_fences(self, function: Any, *arguments: Any) -> Any:
+        """Unless the caller gives the two fences, start at once and wait for the end."""
+        runtime, given, done = self._runtime, self._argument_list(arguments), None
+        if not (arguments and isinstance(arguments[-1], runtime.HalFence)):
+            done = runtime.HalFence.create_at(self.device.create_semaphore(0), 1)
+            given.push_ref(runtime.HalFence(0))
+            given.push_ref(done)
+        returned = runtime.VmVariantList(1)
+        self._context.invoke(function, given, returned)
+        if done is not None:
+            done.wait()
+        results = [self._result(returned.get_variant(at)) for at in range(len(returned))]
+        return results[0] if len(results) == 1 else tuple(results) or None
+
+    def _argument_list(self, arguments: Sequence[Any]) -> Any:
+        given = self._runtime.VmVariantList(len(arguments) + 2)
+        for each in arguments:
+            if isinstance(each, int | float):
+                (given.push_int if isinstance(each, int) else given.push_float)(each)
+            else:
+                given.push_ref(getattr(each, "_buffer_view", each))
+        return given
+
+    def _result(self, returned: Any) -> Any:
+        runtime = self._runtime
+        if isinstance(returned, runtime.VmRef) and returned.isinstance(runtime.HalBufferView):
+            return runtime.DeviceArray(self.device, returned.deref(runtime.HalBufferView))
+        return returned
 
     def _on_host(self, result: Any) -> Any:
         # `to_host` maps the device's buffer, which the next call may overwrite.

@@ -92,8 +92,8 @@ def to_end(flags: Flags) -> list[str]:
     ]
 
 
-def stock_passes(flags: Flags) -> list[str]:
-    """The whole phase, with IREE's own passes where ours would be."""
+def stock_passes_to_async(flags: Flags) -> list[str]:
+    """With IREE's own passes where ours would be."""
     return [
         *TO_VALUES,
         *fold_values(flags),
@@ -104,9 +104,12 @@ def stock_passes(flags: Flags) -> list[str]:
         *before_scheduling(elides=True),
         SCHEDULE,
         *to_last_async_form(flags),
-        *to_commands(flags),
-        *to_end(flags),
     ]
+
+
+def stock_passes(flags: Flags) -> list[str]:
+    """The whole phase."""
+    return [*stock_passes_to_async(flags), *to_commands(flags), *to_end(flags)]
 
 
 def _options(flags: Flags, prefix: str, *names: str) -> str:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from lastuse.ir.errors import LastuseError, Place
 
@@ -37,6 +37,19 @@ def read_file(path: PathName, max_size: int = MAX_FILE_SIZE) -> bytes:
             size = os.fstat(file.fileno()).st_size
             check_size(size, name, max_size)
             return file.read() if size else _read_stream(file, name, max_size)
+
+
+def read_source(source: Any, max_size: int = MAX_FILE_SIZE) -> tuple[bytes, str]:
+    """The content and the name of a path, of bytes, or of an open file."""
+    if isinstance(source, str) and "\n" in source and not os.path.lexists(source):
+        raise LastuseError("a str is a path; give MLIR text as io.StringIO(text) or as bytes")
+    if isinstance(source, str | os.PathLike):
+        return read_file(source, max_size), input_name(source)
+    given = source if isinstance(source, bytes) else source.read()
+    data = given.encode() if isinstance(given, str) else given
+    name = str(getattr(source, "name", "<input>"))
+    check_size(len(data), name, max_size)
+    return data, name
 
 
 def starts_with(path: PathName, prefix: bytes) -> bool:

@@ -19,7 +19,9 @@ def run(module: Module, solver: Solver) -> None:
     for _ in range(_ROUNDS):
         if all(op.name != stream.UPDATE for op in module.root.walk(EXECUTABLES)):
             return
-        solution = solver.solve(module, ["emplaced", "risen", "in_row", "restores", "emplacement_pending"])
+        solution = solver.solve(
+            module, ["emplaced", "risen", "in_row", "restores", "emplacement_pending"]
+        )
         _apply(solution)
         if not solution.ids["emplacement_pending"]:
             return

@@ -20,7 +20,7 @@ def respell(op: Operation) -> None:
 
 
 def keep_reading_early(op: Operation) -> None:
-    """IREE would read through a clone or a slice to its source, which may be overwritten by then."""
+    """IREE would read through a clone or a slice to its source, which may have changed by then."""
     is_reader = op.parent is not None and op.name in (stream.CLONE, stream.UPDATE)
     copy = op.operands[0 if op.name == stream.CLONE else 4].producer if is_reader else None
     if copy is None or copy.parent is not op.parent:

@@ -12,7 +12,7 @@ from lastuse.analysis.explain.terminal import finding_text
 from lastuse.analysis.journal import Step
 from lastuse.analysis.solver import Solver
 from lastuse.analysis.table_formats import printable
-from lastuse.ir.dialects import control, func
+from lastuse.ir.dialects import control, func, stream
 from lastuse.ir.errors import LastuseError, Place
 from lastuse.ir.module import Module
 
@@ -40,6 +40,12 @@ _WORDS = {
         "while {source} is overwritten",
         "{op} overwrites {source} while it uses the same storage as {value}",
         _COPY_FIRST,
+    ),
+    "same_binding": _Words(
+        "{value} is read and overwritten here",
+        "",
+        "the kernel of {op} may read elements of {value} that it has already overwritten",
+        "let the kernel read through an operand of its own, as `lastuse compile` does",
     ),
     "race": _Words(
         "{value} is used here",
@@ -180,7 +186,10 @@ def describe_faults(faults: Sequence[Fault], given: Given) -> Verification:
 
 
 def _finding(given: Given, fault: Fault) -> Finding:
-    words, cause, effect = _WORDS[fault.kind], fault.cause, fault.effect
+    kind, cause, effect = fault.kind, fault.cause, fault.effect
+    if kind == "same_op" and cause.value is effect.value and effect.op.name == stream.DISPATCH:
+        kind = "same_binding" if effect.op.operands.count(effect.value) == 1 else kind
+    words = _WORDS[kind]
     is_blamed = fault.cause_is_unknown
     fields = {
         "op": effect.op.name,
@@ -205,7 +214,7 @@ def _finding(given: Given, fault: Fault) -> Finding:
         value=effect.value.name if effect.value else "",
         bytes=None,
         loop_depth=sum(outer.name in control.LOOPS for outer in op.ancestors()),
-        cause=fault.kind,
+        cause=kind,
         reason=words.reason.format(**fields),
         remedy=words.remedy.format(**fields),
         remedy_flags=(),

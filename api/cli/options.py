@@ -1,5 +1,6 @@
 """The groups of flags that commands share. A flag's `dest` is its keyword in the Python API."""
 
+import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError
 
@@ -121,3 +122,22 @@ def add_run_options(parser: ArgumentParser) -> None:
     add("--max-steps", metavar="N", type=count, help="executed ops (default 100000000)")
     add("--max-call-depth", metavar="N", type=count, help="nested calls (default 50000)")
     add("--max-memory", metavar="SIZE", type=size, help="of live buffers (default 16G)")
+
+
+def add_model_options(parser: ArgumentParser, *, compiled: bool = True) -> None:
+    add = parser.add_argument_group(
+        "a model; flags that lastuse does not know go to IREE"
+    ).add_argument
+    if compiled:
+        add("--compiled", action="store_true", help="treat IR as a model too, and compile it")
+    add(
+        "--parameters",
+        metavar="[SCOPE=]FILE",
+        type=_archive,
+        help="the archive of external weights",
+    )
+
+
+def _archive(text: str) -> str | dict[str, str]:
+    scope, found, path = text.partition("=")
+    return {scope: path} if found and not os.path.exists(text) else text  # noqa: PTH110

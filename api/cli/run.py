@@ -17,6 +17,8 @@ lastuse run model.mlir --inputs in.npz --reference --json"""
 
 _ELEMENTS_SHOWN = 64
 
+TAKES_IREE_FLAGS = True
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
@@ -24,6 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--outputs", metavar="OUT.npz", help="write the results, as result0, result1, ...")
     add("--json", action="store_true", help="print results and counters as a JSON object")
     options.add_pass_option(parser)
+    options.add_model_options(parser, compiled=False)
     add("--reference", action="store_true", help="no passes; copy before every write")
     add("--as-is", action="store_true", help="no passes; write in place")
     options.add_program_options(parser)

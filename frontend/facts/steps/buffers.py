@@ -55,6 +55,8 @@ class Buffers:
                 graph.use(name, "write", area, index)
             if not is_written or index not in described.blind:
                 graph.use(name, "read", area, index)
+            if index in described.raced:
+                graph.use(name, "read", area, len(op.operands) + index)
         if is_idle and 0 in given:
             graph.state("delivers", graph.stretch, step, given[0], given[1])
         for read, written in described.in_step:

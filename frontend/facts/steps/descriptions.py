@@ -13,8 +13,8 @@ from lastuse.ir.dialects import stream
 _RELATIONS = """
     accepts_range borrowed buffer_of_tensor consuming_import copies cuts duplicates escapes
     fixed_global generates hands_over imports loads materializes opaque pastes reads replaces_all
-    replaces_range same_elements shifted_view stays_on_tensors stores tie undefined unknown_region
-    views writes
+    reads_while_writing replaces_range same_elements shifted_view stays_on_tensors stores tie
+    undefined unknown_region views writes
 """
 
 
@@ -32,6 +32,8 @@ class Description:
     ties: dict[Value, int] = field(default_factory=dict)
     #: Pairs of an operand that is read and one that is written, element by element.
     in_step: list[tuple[int, int]] = field(default_factory=list)
+    #: The written operands of which it may read other elements than it is writing.
+    raced: set[int] = field(default_factory=set)
     is_unknown: bool = False
 
 
@@ -89,6 +91,8 @@ class Descriptions:
             found[ops[op]].escapes.add(index)
         for op, index, _ in rows["writes"]:
             found[ops[op]].writes.add(index)
+        for op, index in rows["reads_while_writing"]:
+            found[ops[op]].raced.add(index)
         for op, index, result in rows["tie"]:
             found[ops[op]].ties[values[result]] = index
         for op, index in rows["replaces_all"] + [(op, 0) for (op,) in rows["replaces_range"]]:
