@@ -188,7 +188,7 @@ def describe_faults(faults: Sequence[Fault], given: Given) -> Verification:
 def _finding(given: Given, fault: Fault) -> Finding:
     kind, cause, effect = fault.kind, fault.cause, fault.effect
     if kind == "same_op" and cause.value is effect.value and effect.op.name == stream.DISPATCH:
-        kind = "same_binding" if effect.op.operands.count(effect.value) == 1 else kind
+        kind = "same_binding" if sum(it is effect.value for it in effect.op.operands) == 1 else kind
     words = _WORDS[kind]
     is_blamed = fault.cause_is_unknown
     fields = {
