@@ -61,6 +61,10 @@ class Iree:
     def run_phases(self, after: str, last: str) -> None:
         self._ask("run_phases", after, last)
 
+    def guard_restores(self) -> None:
+        """Keep IREE from dropping the store that gives a global back an earlier value."""
+        self._ask("guard_restores")
+
     def guard_state(self) -> None:
         """Keep IREE from merging mutable globals, which it does even where they differ."""
         self._ask("guard_state")

@@ -12,10 +12,12 @@ import os
 import resource
 import signal
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+_BARRIER = "util.optimization_barrier"
 _WEIGHT = "lastuse.weight"
 _HOLDERS_OF_WEIGHTS = {
     "arith.constant": "value",
@@ -106,22 +108,34 @@ class Compilation:
         function = getattr(self.api._dylib, f"ireeCompilerInvocation{setter}")
         function(ctypes.c_void_p(invocation._inv_p), argument)
 
+    def guard_restores(self) -> None:
+        """Hide what is stored in a global that one function stores more than once.
+
+        IREE drops the store of a value that was loaded from the same global, whatever came between.
+        """
+        ir, ops = self.ir, list(_top_level(self.module))
+        has_state = any(op.name == "util.global" and "is_mutable" in op.attributes for op in ops)
+        for function in ops if has_state else ():
+            stores = _ops_named(function, "util.global.store", ir)
+            counts = Counter(store.attributes["global"].value for store in stores)
+            for store in stores:
+                value = store.operands[0]
+                if counts[store.attributes["global"].value] > 1 and "tensor<" in str(value.type):
+                    with ir.InsertionPoint(store), store.location:
+                        barrier = ir.Operation.create(_BARRIER, [value.type], [value])
+                    store.operands[0] = barrier.result
+
     def guard_state(self) -> None:
         """Make each global that is given another's value public, to all but our own passes.
 
         IREE would merge the two, whatever they held before.
         """
-        chained = set()
-
-        def note(op: Any) -> Any:
-            if op.name == "util.global.store" and _is_loaded(op.operands[0], self.ir):
-                chained.add(op.attributes["global"].value)
-            return self.ir.WalkResult.ADVANCE
-
         ops = list(_top_level(self.module))
         state = [op for op in ops if op.name == "util.global" and "is_mutable" in op.attributes]
-        for op in ops if len(state) > 1 else ():
-            op.walk(note)
+        stores = _ops_named(self.module, "util.global.store", self.ir) if len(state) > 1 else ()
+        chained = {
+            it.attributes["global"].value for it in stores if _is_loaded(it.operands[0], self.ir)
+        }
         private = (op for op in state if "sym_visibility" in op.attributes)
         self.guarded |= chained.intersection(map(_name, private))
         self._set_visibility(self.module, "public")
@@ -132,19 +146,10 @@ class Compilation:
                 op.attributes["sym_visibility"] = self.ir.StringAttr.get(visibility, self.context)
 
     def remove_shields(self) -> None:
-        shields = []
-
-        def note(op: Any) -> Any:
-            if op.name == "util.optimization_barrier" and "lastuse.shield" in op.attributes:
-                shields.append(op)
-            return self.ir.WalkResult.ADVANCE
-
-        for op in _top_level(self.module):
-            if op.name in ("func.func", "util.func"):
-                op.walk(note)
-        for shield in shields:
-            shield.result.replace_all_uses_with(shield.operands[0])
-            shield.erase()
+        for barrier in _ops_named(self.module, _BARRIER, self.ir):
+            if "lastuse.shield" in barrier.attributes:
+                barrier.result.replace_all_uses_with(barrier.operands[0])
+                barrier.erase()
 
     def export(self, path: str, with_kernels: bool) -> None:
         """Write the module in generic form, without its weights, and perhaps its device code."""
@@ -236,6 +241,19 @@ def _top_level(module: Any) -> Iterator[Any]:
 def _require(succeeded: bool) -> None:
     if not succeeded:
         raise Failed
+
+
+def _ops_named(root: Any, name: str, ir: Any) -> list[Any]:
+    """Those of the host."""
+    found = []
+
+    def note(op: Any) -> Any:
+        if op.name == name:
+            found.append(op)
+        return ir.WalkResult.SKIP if op.name.endswith(".executable") else ir.WalkResult.ADVANCE
+
+    root.walk(note, ir.WalkOrder.PRE_ORDER)
+    return found
 
 
 def _is_loaded(value: Any, ir: Any) -> bool:

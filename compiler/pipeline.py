@@ -89,6 +89,7 @@ class Compilation:
         signatures = iree.read(model, self.flags)
         self.on_step("imported")
         self.on_stage("forming dispatches")
+        iree.guard_restores()
         after = self.flags.driver.get("compile-from", "start")
         for last in ("abi", "flow"):
             if PHASES.index(after) < PHASES.index(last):
