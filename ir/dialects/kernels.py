@@ -96,12 +96,15 @@ def _races(load: Operation, store: Operation) -> bool:
     )
     if any(_are_apart(*axis) or _are_apart(*axis[::-1]) for axis in axes):
         return False
-    if all(written[1] == 1 for _, written in axes):
-        # One element is stored once, after all that it is computed from has been read.
-        return any(user.name == flow.STORE and user is not store for user in _users(load.result))
     # Along an axis of one element, the two are the same place or do not meet.
     is_aligned = all(read == written or read[1] == written[1] == 1 for read, written in axes)
-    return not (is_aligned and _stays_in_step(load.result))
+    if is_aligned and _stays_in_step(load.result):
+        return False
+    # One element is stored once, after all that it is computed from has been read.
+    is_single = all(written[1] == 1 for _, written in axes)
+    return not is_single or any(
+        it.name == flow.STORE and it is not store for it in _users(load.result)
+    )
 
 
 def _are_apart(first: tuple[int | Value, ...], second: tuple[int | Value, ...]) -> bool:
