@@ -57,7 +57,7 @@ def main():
     options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     seeds, tally = range(options.first, options.first + options.count), Counter()
-    with Trials(GENERIC_CPU if options.llvm else VMVX) as trials:
+    with Trials(GENERIC_CPU if options.llvm else VMVX, options.compare) as trials:
         for programs in modules(options.dialect, seeds, options.scale):
             if options.print:
                 print(text_of(programs), end="")

@@ -17,6 +17,7 @@ import numpy as np
 
 import lastuse
 from tests.compile.running import VMVX, Instance, stock_module, stock_schedule
+from tests.compile.schedule import kept_schedule
 from tests.generators.models.oracle import calls
 from tests.generators.models.shrinking import simpler
 from tests.generators.models.stablehlo import StableHlo
@@ -32,7 +33,7 @@ class Outcome(NamedTuple):
     #: None, or one of: compile, crash, module, run, result, alias, mutation, borrowed, later.
     fault: str | None
     detail: str = ""
-    #: `stream.cmd.copy` and `slow_memcpy` dispatches in the function, each counted once.
+    #: `stream.cmd.copy` and `slow_memcpy` dispatches in the function, each counted once, if asked for.
     copies: int = 0
 
 
@@ -95,7 +96,7 @@ def _copies(scheduled):
     return counts
 
 
-def _compile_and_run(programs, flags, stock):
+def _compile_and_run(programs, flags, counting, stock):
     warnings.filterwarnings("ignore", "donating")
     text = text_of(programs).encode()
     try:
@@ -103,9 +104,10 @@ def _compile_and_run(programs, flags, stock):
             scheduled = stock_schedule(text, flags)
             vmfb = stock_module(scheduled.encode(), [*flags, "--compile-from=stream"])
         else:
-            with tempfile.TemporaryDirectory() as keep:
+            with tempfile.TemporaryDirectory() as folder:
+                keep = folder if counting else None
                 vmfb = lastuse.compile(text, flags=flags, keep=keep, **donation(programs)).vmfb
-                scheduled = Path(keep, "scheduled.mlir").read_text()
+                scheduled = kept_schedule(Path(folder)) if counting else ""
     except Exception as error:
         return [Outcome("compile", f"{type(error).__name__}: {error}"[:600])] * len(programs)
     signal.alarm(SECONDS_TO_RUN)
@@ -132,8 +134,10 @@ def _blamed(programs, message):
 class Trials:
     """Works in a child process, so that a crash or a hang is an outcome like any other."""
 
-    def __init__(self, flags=VMVX):
-        self.flags, self._pool = list(flags), None
+    def __init__(self, target=VMVX, counting=False):
+        # These two save a third of IREE's time, which is nearly all of the time.
+        self.flags = [*target, "--verify=false", "--iree-opt-const-eval=false"]
+        self.counting, self._pool = counting, None
 
     def __enter__(self):
         return self
@@ -145,7 +149,7 @@ class Trials:
     def _together(self, programs, stock):
         self._pool = self._pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
         try:
-            return self._pool.submit(_compile_and_run, programs, self.flags, stock).result()
+            return self._pool.submit(_compile_and_run, programs, self.flags, self.counting, stock).result()
         except BrokenProcessPool:
             self._pool = None
             return [Outcome("crash", "the process died, or did not finish")] * len(programs)
