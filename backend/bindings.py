@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
+from lastuse.backend.storage import Storage
 from lastuse.backend.values import Array, Trap, poison
 
 
@@ -46,3 +48,31 @@ class Binding:
             self.port.blank = False
         self.port.settle()
         return part
+
+    def store(self, tensor: Array, select: Callable[[Array], Array]) -> None:
+        # NumPy skips this if the tensor was computed in place.
+        _same_shape(tensor, self.prepare_write(select(self.array)))[...] = tensor
+
+
+@dataclass(eq=False, slots=True)
+class EncodedBinding:
+    """A binding whose elements are packed, padded or tiled. `data` sees it as bytes."""
+
+    data: Binding
+    storage: Storage
+    shape: tuple[int, ...]
+
+    def read(self) -> Array:
+        return self.storage.decode(self.data.read(), self.shape)
+
+    def store(self, tensor: Array, select: Callable[[Array], Array]) -> None:
+        self.data.port.settle()
+        whole = self.storage.decode(self.data.array, self.shape)
+        _same_shape(tensor, select(whole))[...] = tensor
+        self.data.store(self.storage.encode(whole), lambda data: data)
+
+
+def _same_shape(tensor: Array, part: Array) -> Array:
+    if tensor.shape != part.shape:
+        raise Trap(f"store of shape {list(tensor.shape)} to shape {list(part.shape)}")
+    return part

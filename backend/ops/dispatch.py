@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from lastuse.backend.bindings import Binding, Port
+from lastuse.backend.bindings import Binding, EncodedBinding, Port
 from lastuse.backend.machine import Machine
 from lastuse.backend.ops.stream import allocator, destination
 from lastuse.backend.overlap import overlaps
 from lastuse.backend.slices import byte_range, slicer, typed
+from lastuse.backend.storage import storage_of
 from lastuse.backend.translate import Code, Frame, Kernel, call, computes
 from lastuse.backend.values import (
     Allocation,
@@ -150,10 +151,16 @@ def _are_apart(first: tuple[Any, Any], second: tuple[Any, Any]) -> bool:
 @computes("stream.binding.subspan")
 def subspan(code: Code, op: Operation) -> Kernel:
     type = op.result.type
-    dtype = dtype_of(type)
+    dtype, storage = dtype_of(type), storage_of(type)
+    if storage and type.kind == "memref":
+        raise Trap(f"a binding of packed or widened elements cannot be seen as a {type}")
 
-    def kernel(port: Port, offset: Any, *extents: Any) -> Binding | MemRef:
-        array = typed(port.array, offset, resolve_shape(type.shape, extents), dtype)
+    def kernel(port: Port, offset: Any, *extents: Any) -> Binding | EncodedBinding | MemRef:
+        shape = resolve_shape(type.shape, extents)
+        if storage:
+            data = byte_range(port.array, offset, offset + storage.size(shape))
+            return EncodedBinding(Binding(port, data, type.parameters[0]), storage, shape)
+        array = typed(port.array, offset, shape, dtype)
         if type.kind == "memref":
             return MemRef(array, Allocation(as_bytes(port.settle()), "a binding"))
         return Binding(port, array, type.parameters[0])
@@ -175,16 +182,8 @@ def load(code: Code, op: Operation) -> Kernel:
 
 @computes(*_STORES)
 def store(code: Code, op: Operation) -> Kernel:
-    target = _store_target(op)
-
-    def kernel(*operands: Any) -> None:
-        tensor, part = operands[0], target(operands)
-        if tensor.shape != part.shape:
-            raise Trap(f"store of shape {list(tensor.shape)} to shape {list(part.shape)}")
-        # NumPy skips this if the tensor was computed in place.
-        part[...] = tensor
-
-    return kernel
+    view = slicer(op, op.operands[0].type)
+    return lambda *operands: operands[1].store(operands[0], lambda array: view(array, operands))
 
 
 def _store_target(op: Operation) -> Callable[[Sequence[Any]], Array]:
@@ -208,7 +207,7 @@ def final_place(code: Code, result: Value) -> Callable[[Frame], Array] | None:
         following = following.next
     if following is not user or user.name not in _STORES:
         return None
-    if user.operands[1].type.parameters == ("readonly",):
+    if user.operands[1].type.parameters == ("readonly",) or storage_of(user.operands[1].type):
         return None
     target, fetch = _store_target(user), code.fetch(user.operands)
     return lambda frame: target(fetch(frame))

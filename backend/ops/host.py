@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 import lastuse.backend.ops.destinations  # noqa: F401 (registers its translators)
-from lastuse.backend.constants import decode
 from lastuse.backend.machine import Machine
 from lastuse.backend.slices import extent_of
 from lastuse.backend.translate import Code, Kernel, computes, translates
@@ -34,7 +33,7 @@ def _initial_value(machine: Machine, variable: Operation) -> Any:
         machine.heap.require(type.byte_size)
         array = np.full(shape, poison(dtype) if text else 0, dtype)
         return array if type.is_shaped else array[()]
-    value = decode(text, type, machine.module.weights)
+    value = machine.constant(text, type)
     machine.heap.require(value.nbytes)
     return value.copy() if variable.attr("is_mutable") else value
 

@@ -1,15 +1,14 @@
 """The `stream` dialect in its async phase. A resource is an array of bytes."""
 
-import math
 import re
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from lastuse.backend.constants import decode
 from lastuse.backend.overlap import coincide, copy_into
 from lastuse.backend.slices import byte_range, typed
+from lastuse.backend.storage import byte_size, from_bytes, to_bytes
 from lastuse.backend.translate import Code, Frame, Kernel, Step, computes, translates
 from lastuse.backend.values import (
     BYTE,
@@ -26,6 +25,7 @@ from lastuse.backend.values import (
 )
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import stream
+from lastuse.ir.types import parse_type
 
 
 def destination(code: Code) -> Callable[[Array], Array]:
@@ -71,16 +71,18 @@ def splat(code: Code, op: Operation) -> Kernel:
 
 @translates("stream.async.constant")
 def constant(code: Code, op: Operation) -> Step:
-    array = decode(op.attr_text("value") or "", op.result.type, code.machine.module.weights)
+    text = op.attr_text("value") or ""
+    array = code.machine.constant(text, op.result.type)
     code.heap.require(array.nbytes)
-    data = frozen(as_bytes(array))
+    _, is_tensor, type = text.rpartition(" : tensor<")
+    data = frozen(to_bytes(array, parse_type(f"tensor<{type}")) if is_tensor else as_bytes(array))
     code.heap.place(data, device_named(stream.inherited_affinity(op)))
     allocate = allocator(code, op)
 
     def kernel(*operands: Any) -> Array:
         padding = operands[-1] - len(data)
         if padding < 0:
-            raise Trap(f"the value takes {len(data)} bytes unpacked, but {operands[-1]} are stated")
+            raise Trap(f"the value takes {len(data)} bytes, but {operands[-1]} are stated")
         padded = frozen(np.pad(data, (0, padding))) if padding else data
         if stream.lifetime(op.result) != "variable":
             return padded
@@ -215,8 +217,7 @@ def resource_size(code: Code, op: Operation) -> Kernel:
 @computes("stream.tensor.sizeof")
 def tensor_size(code: Code, op: Operation) -> Kernel:
     type = op.attr("encoding")
-    size = dtype_of(type).itemsize
-    return lambda *extents: np.int64(size * math.prod(resolve_shape(type.shape, extents)))
+    return lambda *extents: np.int64(byte_size(type, resolve_shape(type.shape, extents)))
 
 
 @translates("stream.tensor.import")
@@ -224,7 +225,9 @@ def tensor_import(code: Code, op: Operation) -> Step:
     heap, device = code.heap, device_named(stream.inherited_affinity(op))
 
     def kernel(view: BufferView, *sizes: Any) -> Array:
-        return heap.place(byte_range(as_bytes(view.array), 0, sizes[-1]), device)
+        return heap.place(
+            byte_range(to_bytes(view.array, op.attr("result_encoding")), 0, sizes[-1]), device
+        )
 
     look = code.apply(op, kernel)
     if not op.attr("consume"):
@@ -242,15 +245,14 @@ def tensor_import(code: Code, op: Operation) -> Step:
 @computes("stream.tensor.export")
 def tensor_export(code: Code, op: Operation) -> Kernel:
     type = op.attr("source_encoding")
-    dtype = dtype_of(type)
     return lambda source, *sizes: BufferView(
-        typed(source, 0, resolve_shape(type.shape, sizes), dtype)
+        from_bytes(source, 0, resolve_shape(type.shape, sizes), type)
     )
 
 
-@computes("stream.timepoint.barrier", many=True)
+@computes("stream.timepoint.barrier", "stream.resource.transients", many=True)
 def timepoint_barrier(code: Code, op: Operation) -> Kernel:
-    return lambda resource, size: (resource, Handle())
+    return lambda resource, *rest: (resource, Handle())
 
 
 @translates(*stream.REGIONS)
