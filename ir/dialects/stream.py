@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects.arith import constant_integer
+from lastuse.ir.ops import record_of
+from lastuse.ir.ops.stream import RECORDS
+from lastuse.ir.ops.stream import first_argument as first_argument
 
 CLONE = "stream.async.clone"
 TRANSFER = "stream.async.transfer"
@@ -26,17 +29,9 @@ REGIONS = frozenset({"stream.async.execute", "stream.async.concurrent"})
 #: Ops with a list of ranged resource operands and `tied_operands`.
 DISPATCHES = frozenset({"stream.async.dispatch", "stream.async.call"})
 #: Ops that can read a range of a resource of any lifetime on their device.
-RANGE_READERS = frozenset({"stream.async.copy", "stream.async.dispatch", UPDATE})
+RANGE_READERS = frozenset(name for name, record in RECORDS.items() if record.reads_ranges)
 #: Ops that overwrite a range of operand 0 and give it back as result 0.
-WRITES = frozenset(
-    {
-        "stream.async.collective",
-        "stream.async.copy",
-        "stream.async.fill",
-        "stream.async.store",
-        UPDATE,
-    }
-)
+WRITES = frozenset(name for name, record in RECORDS.items() if record.writes == (0,))
 #: Ops that overwrite their one resource with parameters, once an optional timepoint is reached.
 PARAMETER_READS = frozenset({"stream.async.parameter.gather", "stream.async.parameter.read"})
 
@@ -56,11 +51,6 @@ def lifetime(resource: Value) -> str:
     return resource.type.parameters[0]
 
 
-def first_argument(op: Operation) -> int:
-    """The index of the first operand that a dispatch, call or region hands on."""
-    return int(op.attr("operandSegmentSizes")[0]) if op.name == "stream.async.dispatch" else 0
-
-
 def bindings(op: Operation) -> Iterator[Binding]:
     """The resource operands of a dispatch, call or region."""
     groups = op.segments()[op.name == "stream.async.dispatch" :]
@@ -77,14 +67,7 @@ def result_sizes(op: Operation) -> list[Value]:
 
 def ties(op: Operation) -> dict[int, int]:
     """For each result that an async op makes by overwriting an operand, that operand's index."""
-    if op.name in WRITES:
-        return {0: 0}
-    if op.name in PARAMETER_READS:
-        return {0: [value.type.kind for value in op.operands].index("resource")}
-    if op.name not in DISPATCHES and op.name not in REGIONS:
-        return {}
-    listed, first = op.attr("tied_operands", ()), first_argument(op)
-    return {result: first + operand for result, operand in enumerate(listed) if operand >= 0}
+    return record_of(op).tied(op) if op.name in RECORDS else {}
 
 
 def optional_ties(op: Operation) -> dict[int, int]:
@@ -165,36 +148,18 @@ class Range(NamedTuple):
     end: Value
 
 
-_RANGE_OPERANDS = {
-    "stream.async.collective": {0: 2, 5: 7},
-    "stream.async.copy": {0: 2, 4: 6},
-    "stream.async.fill": {0: 2},
-    SLICE: {0: 2},
-    UPDATE: {0: 2},
-}
-_RESULT_SIZE_OPERAND = {
-    **dict.fromkeys(WRITES | {"stream.async.barrier", "stream.timepoint.barrier"}, 1),
-    **dict.fromkeys(
-        [CAST, CLONE, SLICE, SUBVIEW, TRANSFER, "stream.tensor.import"]
-        + [f"stream.async.{name}" for name in ("alloca", "constant", "splat")],
-        -1,
-    ),
-}
-
-
 def ranges(op: Operation) -> dict[int, Range]:
     """By operand index, the ranges that `op` states. It may touch all of any other operand."""
     if op.name in DISPATCHES:
         return {b.operand: Range(b.offset, b.end) for b in bindings(op) if b.offset and b.end}
-    starts = _RANGE_OPERANDS.get(op.name, {})
-    return {index: Range(*op.operands[start : start + 2]) for index, start in starts.items()}
+    return {index: Range(*op.operands[start : start + 2]) for index, start in record_of(op).ranges}
 
 
 def operand_size(op: Operation, index: int) -> Value | None:
     """The size that `op` states for its resource operand `index`."""
     if op.name in DISPATCHES or op.name in REGIONS:
         return next(binding.size for binding in bindings(op) if binding.operand == index)
-    if op.name in _RESULT_SIZE_OPERAND or op.name in {*PARAMETER_READS, "stream.async.load"}:
+    if record_of(op).size_at is not None or op.name in {*PARAMETER_READS, "stream.async.load"}:
         return op.operands[index + 1] if op.name != "stream.tensor.import" else None
     return op.operands[-1] if op.name == "stream.tensor.export" else None
 
@@ -209,7 +174,8 @@ def result_size(resource: Value) -> Value | None:
         return result_sizes(op)[resources.index(resource)]
     if op.name == "stream.timepoint.await":
         return op.operands[len(op.results) + resource.index]
-    return op.operands[_RESULT_SIZE_OPERAND[op.name]] if op.name in _RESULT_SIZE_OPERAND else None
+    index = record_of(op).size_at
+    return None if index is None else op.operands[index]
 
 
 def same_size(first: Value, second: Value) -> bool:

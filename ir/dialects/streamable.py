@@ -3,10 +3,11 @@
 from lastuse.ir.core import Block, Operation, Value
 from lastuse.ir.dialects import stream
 from lastuse.ir.ops import record_of
+from lastuse.ir.ops.stream import RECORDS
 
 BARRIER = "stream.async.barrier"
 #: Ops that give operand 0 another name, and move no data.
-METADATA = frozenset({BARRIER, stream.CAST, stream.SUBVIEW})
+METADATA = frozenset(name for name, it in RECORDS.items() if it.views and not it.host_role)
 _LISTED = stream.DISPATCHES | stream.REGIONS
 
 
@@ -25,11 +26,9 @@ def operand_sizes(op: Operation) -> dict[Value, Value]:
 
 def result_size(value: Value) -> Value:
     """The size of a result of device work."""
-    op = value.producer
-    assert op is not None
-    if op.name in _LISTED:
-        return stream.result_sizes(op)[value.index]
-    return op.operands[1 if op.name in stream.WRITES else -1]
+    size = stream.result_size(value)
+    assert size is not None
+    return size
 
 
 class Affinities:

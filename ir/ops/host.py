@@ -39,7 +39,9 @@ RECORDS = {
             "global.store": Record(Effect.WRITES_GLOBAL, passes=True),
             "null cmp.eq cmp.ne sizeof": Record(passes=True),
             "align assume.int": Record(traps=True),
-            "optimization_barrier": replace(OPAQUE, views=everything, host_role="read"),
+            "optimization_barrier": replace(
+                OPAQUE, views=everything, keeps_indices=True, host_role="read"
+            ),
             "unfoldable_constant": _CHECK,
         },
     ),

@@ -121,6 +121,14 @@ class Record:
     device_work: bool = False
     #: Its results depend on nothing but its operands and their contents.
     repeatable: bool = False
+    #: The operand that gives the size of its result.
+    size_at: int | None = None
+    #: Each operand of which it touches only a range, with the operand where that starts.
+    ranges: Sequence[tuple[int, int]] = ()
+    #: It replaces the range that it writes, and does not read it.
+    blind: bool = False
+    #: It can read a range of a resource of any lifetime on its device.
+    reads_ranges: bool = False
     #: How the host's op bears on device work: "check", "import", "read" or "signal".
     host_role: str = ""
 

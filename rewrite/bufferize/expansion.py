@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from lastuse.ir.attributes import entries
 from lastuse.ir.builder import Builder
 from lastuse.ir.core import Block, Operation, Value
 from lastuse.ir.dialects import linalg, tensor

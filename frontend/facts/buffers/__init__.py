@@ -70,9 +70,8 @@ def _other_handler(op: Operation) -> Handler | None:
         return None if is_known else Sink.unknown
     if not all(type.kind == "resource" or has_memref(type) for type in stored):
         return Sink.unknown
-    if op.name in BUILT_IN and any(type.kind == "resource" for type in stored):
-        is_view = record_of(op).views and all(type.kind == "resource" for type in stored)
-        return stream.passes_through if is_view else Sink.unknown
+    if op.name in BUILT_IN and all(type.kind == "resource" for type in stored):
+        return stream.described
     return _TENSOR_HANDLERS.get(op.name, described)
 
 

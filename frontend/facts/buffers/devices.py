@@ -6,10 +6,10 @@ from lastuse.frontend.facts.provider import Request, provides
 from lastuse.ir.attributes import symbols_in
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import func, stream
+from lastuse.ir.ops import record_of
 
 _AFFINITY = re.compile(r"#hal\.device\.(?:affinity|promise)<(@[^,>]+)|#hal\.device\.optimal<.*")
 _LINK = re.compile(r"\((@\S+) -> (@\S+) = \{([^}]*)\}")
-_COPIES = frozenset({stream.CLONE, stream.SLICE, stream.TRANSFER})
 _PASS_THROUGH = frozenset({stream.CAST, stream.SUBVIEW, "stream.timepoint.await"})
 _ANYWHERE = "unknown"
 
@@ -30,7 +30,8 @@ def devices(request: Request) -> None:
         for owner, user, flags in _LINK.findall(op.attr_text("stream.topology") or ""):
             if re.search(r"(unified_memory|transparent_access) = true", flags):
                 rows["shares_memory"].append((owner, user))
-        if op.name in _COPIES:
+        is_copy = record_of(op).copies and op.result.type.kind == "resource"
+        if is_copy:
             _copy(request, op)
         if op.name in func.FUNCTIONS and func.has_body(op) and func.is_public(op):
             for parameter in op.body.arguments:
@@ -39,7 +40,7 @@ def devices(request: Request) -> None:
                 rows["placed_on"].append((parameter.id, device))
         elif op.name.startswith("stream.") and op.name not in _PASS_THROUGH:
             is_partial_slice = op.name == stream.SLICE
-            if op.name not in _COPIES or is_partial_slice or _is_staged(op):
+            if not is_copy or is_partial_slice or _is_staged(op):
                 affinity = op.attr_text("target_affinity") or stream.inherited_affinity(op)
                 device = _device(affinity) if affinity else _ANYWHERE
                 rows["placed_on"] += [(result.id, device) for result in op.results]

@@ -4,13 +4,29 @@ from lastuse.frontend.facts.buffers.sink import Box, Handler, Sink, apart, buffe
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import stream
 from lastuse.ir.dialects.arith import constant_integer
+from lastuse.ir.ops import record_of
+from lastuse.ir.ops.record import Effect
 
-_BLIND_WRITES = frozenset({"stream.async.copy", "stream.async.fill", stream.UPDATE})
+
+def described(sink: Sink, op: Operation) -> None:
+    """An op on resources, from its record. What that says outweighs `keeps`."""
+    record = record_of(op)
+    is_vague = record.keeps and not (record.reads or record.writes or record.ties)
+    if record.views:
+        _views(sink, op)
+    elif is_vague or record.passes or op.regions or record.effects & Effect.CONSTANT:
+        sink.unknown(op)
+    elif record.copies:
+        (_slice if record.ranges else _copy)(sink, op)
+    elif record.fills:
+        sink.state("generates", op.id, op.result.id)
+    elif not record.measures:
+        _access(sink, op)
 
 
 def _access(sink: Sink, op: Operation) -> None:
     """An op that overwrites its tied operands and reads the others."""
-    ties = stream.ties(op)
+    ties = record_of(op).tied(op)
     written = {index: op.results[result] for result, index in ties.items()}
     if len(written) < len(ties):
         # The rules take each result of a write for the only name of its storage.
@@ -54,10 +70,10 @@ def _boxes(op: Operation) -> dict[int, Box]:
 def _ranges(sink: Sink, op: Operation, read: list[int]) -> None:
     for index, box in _boxes(op).items():
         sink.extent(op, index, box)
-    if op.name in stream.RANGE_READERS:
+    if record_of(op).reads_ranges:
         for index in read:
             sink.state("accepts_range", op.id, index)
-    if op.name in _BLIND_WRITES:
+    if record_of(op).blind:
         sink.state("replaces_range", op.id)
         earlier = op.operands[0].producer
         if earlier and earlier.name == stream.UPDATE and earlier.operands[2:4] == op.operands[2:4]:
@@ -92,13 +108,10 @@ def _slice(sink: Sink, op: Operation) -> None:
 
 
 def _views(sink: Sink, op: Operation) -> None:
-    for source, result in zip(op.operands, filter(is_buffer, op.results), strict=False):
-        sink.view(op, source, result, shifted=op.name == stream.SUBVIEW)
-
-
-def passes_through(sink: Sink, op: Operation) -> None:
-    for index, source in buffers_among(op.operands):
-        sink.view(op, source, op.results[index])
+    record = record_of(op)
+    for position, index in record.viewed(op).items():
+        if is_buffer(result := op.results[position]):
+            sink.view(op, op.operands[index], result, shifted=not record.keeps_indices)
 
 
 def _import(sink: Sink, op: Operation) -> None:
@@ -145,10 +158,6 @@ def _yield(sink: Sink, op: Operation) -> None:
         sink.unknown(op)
 
 
-def _generate(sink: Sink, op: Operation) -> None:
-    sink.state("generates", op.id, op.result.id)
-
-
 def _constant(sink: Sink, op: Operation) -> None:
     # IREE gives a variable's initial contents storage of their own.
     if stream.lifetime(op.result) != "variable":
@@ -157,31 +166,19 @@ def _constant(sink: Sink, op: Operation) -> None:
 
 def _transients(sink: Sink, op: Operation) -> None:
     """Names the caller's scratch storage, which IREE uses only after all our passes."""
-    sink.view(op, op.operands[0], op.result)
+    _views(sink, op)
     sink.operand("escapes", op, 2)
 
 
+#: The ops of which a record cannot say all.
 HANDLERS: dict[str, Handler] = {
-    **dict.fromkeys(stream.WRITES, _access),
-    **dict.fromkeys(stream.DISPATCHES, _access),
     **dict.fromkeys(stream.REGIONS | stream.PARAMETER_READS, _scheduled),
-    stream.CAST: _views,
-    stream.CLONE: _copy,
-    stream.SLICE: _slice,
-    stream.SUBVIEW: _views,
-    stream.TRANSFER: _copy,
+    **{
+        f"stream.{name}": _constant
+        for name in ("async.constant", "async.parameter.load", "tensor.constant")
+    },
+    stream.EXPORT: _export,
+    stream.IMPORT: _import,
     stream.TRANSIENTS: _transients,
-    "stream.async.alloca": _generate,
-    "stream.async.barrier": _views,
-    "stream.async.constant": _constant,
-    "stream.async.load": _access,
-    "stream.async.parameter.load": _constant,
-    "stream.async.splat": _generate,
-    "stream.resource.size": lambda sink, op: None,
-    "stream.tensor.export": _export,
-    "stream.tensor.import": _import,
-    "stream.tensor.trace": _access,
-    "stream.timepoint.await": _views,
-    "stream.timepoint.barrier": _views,
     "stream.yield": _yield,
 }

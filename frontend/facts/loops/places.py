@@ -101,12 +101,15 @@ def _whole(value: Value) -> _Window:
     return _Window(value, [Linear()] * rank, list(range(rank)), [1] * rank)
 
 
+def _renames_memref(op: Operation) -> bool:
+    record = record_of(op)
+    return record.keeps_indices and not record.keeps and op.result.type.kind == "memref"
+
+
 def _windows(ops: list[Operation], sums: Sums) -> dict[Value, _Window]:
     windows: dict[Value, _Window] = {}
     for op in ops:
-        if op.name == "memref.subview" or (
-            record_of(op).keeps_indices and op.result.type.kind == "memref"
-        ):
+        if op.name == "memref.subview" or (_renames_memref(op)):
             source = op.operands[0]
             if not (op.results and source.type.ranked and op.result.type.ranked):
                 continue
