@@ -142,7 +142,7 @@ def _progress(name: str) -> Iterator[Any]:
 
     def enter(stage: str) -> None:
         bar.set_description_str(f"{name}: {stage}", refresh=False)
-        bar.update()
+        bar.update(STAGES.index(stage) + 1 - bar.n)
 
     ticker = threading.Thread(target=tick, daemon=True)
     ticker.start()

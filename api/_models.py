@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from typing import Any
 from lastuse._session import Options, Session, Source, open_session
 from lastuse.compiler import models
 from lastuse.compiler.flags import Flags, parse_flags
-from lastuse.compiler.iree import Iree, check_version
+from lastuse.compiler.iree import Iree, IreeFailed, check_version
 from lastuse.compiler.pipeline import Compilation, Outcome
 from lastuse.frontend import files
 from lastuse.frontend.files import PathName
@@ -68,8 +69,8 @@ class ModelSession:
         on_stage: Callable[[str], None] | None = None,
     ) -> Outcome:
         """`values` receives the stream IR on which our passes start, in generic form."""
-        with self._compilation() as compilation:
 
+        def attempt(compilation: Compilation) -> Outcome:
             def on_step(step: str) -> None:
                 if values is not None and step == "stream":
                     compilation.iree.write(values, "generic")
@@ -81,6 +82,21 @@ class ModelSession:
             compilation.stock, compilation.verify, compilation.on_step = stock, verify, on_step
             compilation.on_stage = on_stage or compilation.on_stage
             return compilation.run(self.path, output)
+
+        with self._compilation() as first:
+            try:
+                return attempt(first)
+            except IreeFailed as error:
+                if not first.is_lowered:
+                    raise
+                failure = error
+        # IREE generates code for fewer kernels that work in place than for others.
+        with self._compilation() as second:
+            second.is_plain = True
+            outcome = attempt(second)
+        message = f"no result is computed in place, since IREE failed on that form: {failure}"
+        warnings.warn(message, stacklevel=3)
+        return outcome
 
     def compile_stock(self, output: Path) -> Outcome:
         with self._compilation() as compilation:
@@ -104,9 +120,12 @@ class ModelSession:
         iree, self.waiting = self.waiting or Iree(self.scratch), None
         iree.name, iree.timer = self.name, self.session.timer
         with closing(iree):
-            yield Compilation(
-                iree, self.flags, self.session.solver(), self.session.options.get("entry")
+            options = self.session.options
+            compilation = Compilation(iree, self.flags, self.session.solver(), options.get("entry"))
+            compilation.clones_first = bool(
+                options.get("rules") or options.get("variant") == "original"
             )
+            yield compilation
 
 
 @contextmanager

@@ -46,6 +46,20 @@ def shield_named_storage(module: Module) -> None:
             op.set_operand(index, shield.result)
 
 
+def deliveries(module: Module) -> list[tuple[Operation, Value, Operation]]:
+    """Each named write, with its handle and an op that hands its result to the caller."""
+    found = []
+    for write in module.root.walk(func.EXECUTABLES):
+        imported, pending = stream.named_import(write), [write]
+        while imported and pending:
+            for user, _ in pending.pop().result.uses:
+                if user.name in (stream.CAST, stream.CLONE):
+                    pending.append(user)
+                elif user.name in (stream.EXPORT, "stream.timepoint.barrier"):
+                    found.append((write, imported.operands[0], user))
+    return found
+
+
 def mutated_arguments(module: Module, signatures: Signatures) -> dict[str, list[int]]:
     """For each function, the arguments that it updates for its caller, who has not donated them."""
     found = {}

@@ -9,10 +9,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from lastuse.compiler import standby
 from lastuse.compiler.flags import Flags
 from lastuse.frontend.parser import parse_generic
 from lastuse.frontend.printer import print_generic
-from lastuse.frontend.servers import Server, ServerDied, describe_status
+from lastuse.frontend.servers import ServerDied, describe_status
 from lastuse.frontend.translator import Rejected
 from lastuse.frontend.weights import split_metadata
 from lastuse.ir.core import Operation, Value
@@ -25,6 +26,10 @@ from lastuse.ir.timing import Timer
 SUPPORTED_VERSIONS = ("3.14",)
 
 _POSITION = re.compile(rf"({STRING}):(\d+):(\d+)")
+
+
+class IreeFailed(LastuseError):
+    """IREE has refused the module, or crashed on it."""
 
 
 def check_version() -> None:
@@ -43,14 +48,13 @@ class Iree:
         #: What messages call the model.
         self.name = "<model>"
         self.timer = Timer()
-        self._server = Server(Path(__file__).with_name("iree_server.py"))
-        self._server.start()
+        self._child = standby.take()
         self._log = scratch / "log"
         self._log.write_bytes(b"")
         self._logged = 0
 
     def close(self) -> None:
-        self._server.stop()
+        self._child.close()
 
     def read(self, path: Path, flags: Flags) -> dict[str, dict[str, Any]]:
         """Parse the model. Returns the tensor results and donated arguments of each function."""
@@ -108,11 +112,11 @@ class Iree:
     def _ask(self, *request: Any) -> str:
         try:
             with self.timer.phase("iree"):
-                answer = self._server.ask(request)
+                answer, fault = self._child.ask(request)
         except ServerDied as death:
             raise self._death(request[0], death.status) from None
-        if isinstance(answer, tuple):
-            raise self._error(*answer)
+        if fault is not None:
+            raise self._error(*fault)
         sys.stderr.write(self._news())
         return answer.decode()
 
@@ -129,13 +133,13 @@ class Iree:
         if step == "start" and said:
             return LastuseError(Rejected(said.partition(".  Try:")[0]).message)
         cause = f": {Rejected(said).message}" if said else ""
-        return LastuseError(f"IREE crashed ({describe_status(status)}){cause}", Place(self.name))
+        return IreeFailed(f"IREE crashed ({describe_status(status)}){cause}", Place(self.name))
 
     def _error(self, message: str, location: str) -> LastuseError:
         place = Place(self.name)
         if position := _POSITION.search(location):
             place = Place(unquote(position[1]), int(position[2]), int(position[3]))
-        return LastuseError(Rejected(message or self._news().strip()).message, place)
+        return IreeFailed(Rejected(message or self._news().strip()).message, place)
 
 
 def _location(item: Operation | Value) -> str:

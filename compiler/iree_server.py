@@ -2,20 +2,17 @@
 
 It is run by path, and imports none of lastuse. IREE reads its flags once in the life of a process,
 so each compilation has its own. A request is the name of a method of `Compilation` and its
-arguments. `frontend/servers.py` describes the protocol.
+arguments. `frontend/serving.py` describes the protocol.
 """
 
 import ctypes
 import json
-import marshal
 import os
-import resource
-import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 _BARRIER = "util.optimization_barrier"
 _WEIGHT = "lastuse.weight"
@@ -46,6 +43,16 @@ class Compilation:
         self.weights: list[Any] = []
         self.kernels: dict[str, Any] = {}
         self.guarded: set[str] = set()
+
+    def answer(self, request: tuple[Any, ...], text: BinaryIO) -> tuple[str, str] | None:
+        method, *arguments = request
+        try:
+            text.write((getattr(self, method)(*arguments) or "").encode())
+        except Failed as failure:
+            return (self.errors or [(str(failure), "")])[0]
+        except Exception as error:
+            return f"IREE's bindings failed: {type(error).__name__}: {error}", ""
+        return None
 
     def start(self, flags: list[str], log: str, driver_flags: dict[str, str]) -> None:
         os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), 2)
@@ -292,28 +299,7 @@ def _signature(function: Any) -> dict[str, Any]:
     return {"tensor_results": [index for index, type in results if "tensor<" in str(type)], **marks}
 
 
-def main() -> None:
-    # The parent ends this process, also when the terminal interrupts both.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    sys.path[:] = sys.argv[1:]
+if __name__ == "__main__":
     # The bindings do without NumPy, which is half of their import time.
     sys.modules["numpy"] = None  # type: ignore[assignment]
-    answers = os.fdopen(os.dup(1), "wb")
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    compilation = Compilation()
-    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        method, *arguments = marshal.load(sys.stdin.buffer)
-        text, fault = "", None
-        try:
-            text = getattr(compilation, method)(*arguments) or ""
-        except Failed as failure:
-            fault = (compilation.errors or [(str(failure), "")])[0]
-        except Exception as error:
-            fault = f"IREE's bindings failed: {type(error).__name__}: {error}", ""
-        answers.write(text.encode() + b"\0" + marshal.dumps(fault))
-        answers.flush()
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    main()
+    answer = Compilation().answer

@@ -5,13 +5,16 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lastuse.analysis.explain.hazards import Rejected, verify_module
+from lastuse.analysis.checker import find_faults
+from lastuse.analysis.explain.given import Given
+from lastuse.analysis.explain.hazards import Rejected, describe_faults
 from lastuse.analysis.solver import Solver
 from lastuse.compiler import boundary, stream_phase
 from lastuse.compiler.flags import PHASES, Flags
 from lastuse.compiler.iree import Iree
 from lastuse.compiler.traffic import Traffic, measure
 from lastuse.frontend.entry import entry_functions, with_entry
+from lastuse.frontend.facts.steps.plan import TensorPlan
 from lastuse.ir.errors import LastuseError
 from lastuse.ir.module import Module
 from lastuse.rewrite import (
@@ -59,6 +62,12 @@ class Compilation:
     entry: str | None = None
     stock: Collection[str] = ()
     verify: bool = True
+    #: Removes copies, but leaves results where they are and kernels as they are.
+    is_plain: bool = False
+    #: For rules that only remove the copies that they are given. Ours place each afresh.
+    clones_first: bool = False
+    #: Whether our passes have had the module. Before that, a failure is not of their making.
+    is_lowered: bool = False
     #: Is given the name of each step, and may have the module written as it then stands.
     on_step: Callable[[str], None] = lambda step: None
     on_stage: Callable[[str], None] = lambda stage: None
@@ -68,6 +77,7 @@ class Compilation:
 
     def run(self, model: Path, output: Path) -> Outcome:
         self.lower(model)
+        self.is_lowered = True
         self.on_stage("removing copies")
         self._place_copies()
         self.on_stage("scheduling")
@@ -135,19 +145,29 @@ class Compilation:
 
     def _place_copies(self) -> None:
         with self.iree.edited(kernels=True) as module:
-            reuse.run(module, self.solver)
-            materialize_cow.run(module, self.solver)
+            deliveries = boundary.deliveries(module)
+            reuse.run(module, self.solver, ties=not self.is_plain)
+            if self.clones_first:
+                materialize_cow.run(module, self.solver)
             elide_copies.run(module, self.solver)
-            emplace.run(module, self.solver)
+            if not self.is_plain:
+                emplace.run(module, self.solver)
             self._report_donations(module)
+            plan = TensorPlan()
+            for write, handle, receiver in deliveries:
+                if write.parent is None:
+                    plan.delivered.setdefault(receiver.operands[0], []).append((write, handle))
+            self._certify(module, "the module that our passes made", plan)
             lifetimes.run(module, self.solver)
-        self._certify(module, "the module that our passes made")
         self.on_step("elided")
 
-    def _certify(self, module: Module, subject: str) -> None:
+    def _certify(self, module: Module, subject: str, plan: TensorPlan | None = None) -> None:
         if not self.verify:
             return
-        found = verify_module(module, self.solver)
+        faults = find_faults(module, self.solver, plan)
+        if not faults:
+            return
+        found = describe_faults(faults, Given(module))
         if found.hazards:
             raise Rejected(found, subject)
         if found.uncertified and self.outcome.is_certified:
@@ -175,8 +195,11 @@ class Compilation:
         else:
             iree.run_passes(stream_phase.before_scheduling(elides=elides))
             favours = flags.values.get("iree-stream-partitioning-favor")
+            if favours == "max-concurrency":
+                warnings.warn("no work is moved for --iree-stream-partitioning-favor", stacklevel=2)
+            is_concurrent = favours != "debug" and not self.is_plain
             with iree.edited() as module:
-                schedule.run(module, self.solver, concurrent=favours != "debug")
+                schedule.run(module, self.solver, concurrent=is_concurrent)
         self.on_step("formed")
         iree.run_passes(stream_phase.to_last_async_form(flags))
         self.on_step("async")

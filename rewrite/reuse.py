@@ -10,10 +10,10 @@ from lastuse.ir.module import Module
 from lastuse.rewrite.dispatches import Kernels
 
 
-def run(module: Module, solver: Solver) -> None:
-    """Mark the optional ties, and part the reads that race with a dispatch's own writes."""
+def run(module: Module, solver: Solver, *, ties: bool = True) -> None:
+    """Mark the optional `ties`, and part the reads that race with a dispatch's own writes."""
     solution = solver.solve(module, ["optional_tie", "split_binding"])
-    for op, index, result in solution.rows("optional_tie"):
+    for op, index, result in solution.rows("optional_tie") if ties else ():
         listed = list(op.attr(stream.OPTIONAL_TIES, [-1] * len(op.results)))
         listed[result.index] = index
         op.set_attr(stream.OPTIONAL_TIES, array_text(listed, "i64"))

@@ -10,6 +10,7 @@ import gc
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 
 COMMANDS = {
@@ -57,7 +58,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Sequence[str], is_process: bool) -> int:
-    if is_process and arguments and arguments[0] in COMMANDS.keys() - {"compile"}:
+    if is_process and arguments and arguments[0] == "compile":
+        from lastuse.compiler import standby
+
+        standby.start()
+    elif is_process and arguments and arguments[0] in COMMANDS:
         from lastuse.frontend.servers import BINDINGS
 
         BINDINGS.start()
@@ -66,7 +71,15 @@ def _run(arguments: Sequence[str], is_process: bool) -> int:
     command, given = parse_arguments(arguments, COMMANDS)
     if is_process and not getattr(command, "COLLECTS_GARBAGE", True):
         gc.disable()
-    return int(command.execute(**given))
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", UserWarning)
+        warnings.showwarning = _warn
+        return int(command.execute(**given))
+
+
+def _warn(message: object, *_: object, **__: object) -> None:
+    text = str(message)
+    print(text if "warning: " in text else f"lastuse: warning: {text}", file=sys.stderr)
 
 
 def _report(error: Exception) -> None:

@@ -1,7 +1,5 @@
 """`lastuse opt`."""
 
-import sys
-import warnings
 from argparse import ArgumentParser
 from typing import Any
 
@@ -26,8 +24,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(**arguments: Any) -> int:
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", UserWarning)
-        warnings.showwarning = lambda message, *_, **__: print(message, file=sys.stderr)
-        lastuse.optimize(**arguments)
+    lastuse.optimize(**arguments)
     return 0
