@@ -7,11 +7,12 @@ from lastuse.ir.attributes import array_text
 from lastuse.ir.builder import Builder, set_segments
 from lastuse.ir.core import Block, Operation, Region, Value
 from lastuse.ir.dialects import control, func
-from lastuse.ir.syntax import split_list
+from lastuse.ir.symbols import SymbolTables
+from lastuse.ir.syntax import quote, split_list
 from lastuse.ir.types import parse_type, signature_text
 from lastuse.rewrite.edges import set_edge_operands
 
-RELATIONS = ("timed_function", "takes_timeline", "timed_op", "timed_signal")
+RELATIONS = ("timed_function", "takes_timeline", "timed_op", "timed_signal", "hands_on_timeline")
 TIMEPOINT = parse_type("!stream.timepoint")
 
 
@@ -19,14 +20,36 @@ def thread_timeline(solution: Solution) -> None:
     """Call it once the regions are formed."""
     callees = set(solution.members("takes_timeline"))
     timed = {*solution.members("timed_op"), *solution.members("timed_signal")}
+    stateful = solution.members("hands_on_timeline")
+    variable = _declare_variable(stateful[0], solution.program.symbols) if stateful else {}
     for function in solution.members("timed_function"):
+        at = Builder.at_start(function.body)
         if function in callees:
             _extend_signature(function)
             start = function.body.add_argument(TIMEPOINT)
+        elif function in stateful:
+            start = at.create("util.global.load", [], [TIMEPOINT], variable).result
         else:
-            at = Builder.at_start(function.body)
             start = at.create("stream.timepoint.immediate", [], [TIMEPOINT]).result
-        _thread_region(function.regions[0], start, timed, gives=function in callees)
+        ends = _thread_region(function.regions[0], start, timed, gives=function in callees)
+        for leaving, latest in ends.items() if function in stateful else ():
+            Builder.before(leaving).create("util.global.store", [latest], [], variable)
+
+
+def _declare_variable(function: Operation, symbols: SymbolTables) -> dict[str, str]:
+    """Returns the properties of a load or store of it."""
+    name = "timeline"
+    while name in symbols.members(function.block.parent_op):
+        name += "_"
+    properties = {
+        "initial_value": f"#stream.timepoint<immediate> : {TIMEPOINT}",
+        "is_mutable": "unit",
+        "sym_name": quote(name),
+        "sym_visibility": '"private"',
+        "type": TIMEPOINT.text,
+    }
+    Builder.at_start(function.block).create("util.global", [], [], properties)
+    return {"global": f"@{name}"}
 
 
 def join(at: Builder, timepoints: list[Value]) -> Value:
@@ -38,16 +61,20 @@ def join(at: Builder, timepoints: list[Value]) -> Value:
 
 def _thread_region(
     region: Region, start: Value, timed: Container[Operation], *, gives: bool
-) -> None:
-    """With `gives`, each way out of the region passes the timepoint on, as its last operand."""
+) -> dict[Operation, Value]:
+    """Returns the timepoint at each way out. With `gives`, it is passed on as the last operand."""
+    ends = {}
     passed = {block.terminator: _passed_on(block.terminator) for block in region.blocks}
     starts = [start, *(block.add_argument(TIMEPOINT) for block in region.blocks[1:])]
     for block, latest in zip(region.blocks, starts, strict=True):
         latest, leaving = _thread_block(block, latest, timed), block.terminator
+        if not leaving.successors:
+            ends[leaving] = latest
         if leaving.name == "cf.br" or (gives and not leaving.successors):
             leaving.set_operands([*leaving.operands, latest])
         elif leaving.successors:
             set_edge_operands(leaving, [[*group, latest] for group in passed[leaving]])
+    return ends
 
 
 def _passed_on(terminator: Operation) -> list[list[Value]]:

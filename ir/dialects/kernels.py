@@ -43,6 +43,8 @@ class Kernel:
         # What feeds another op may be computed again in each tile of that op.
         if any(user.name != flow.STORE for result in loop.results for user, _ in result.uses):
             return False
+        if len(value.uses) > 1:
+            return False
         inputs = len(loop.segments()[0])
         target = inputs + value.index
         return target in stored(loop, record_of(loop).replaces) and all(

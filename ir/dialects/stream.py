@@ -114,7 +114,13 @@ def named_import(op: Operation) -> Operation | None:
         target = source.operands[target.index]
         source = target.producer
     is_named = source is not None and source.name == IMPORT and source.attr("consume")
-    return source if is_named and replaces_all(op) else None
+    return source if is_named and may_replace_all(op) else None
+
+
+def may_replace_all(update: Operation) -> bool:
+    """Two sizes that are computed in different ways may still be equal."""
+    size, offset, length = (constant_integer(update.operands[at]) for at in (1, 2, 5))
+    return offset == 0 and (size is None or length is None or size == length)
 
 
 def replaces_all(update: Operation) -> bool:

@@ -149,7 +149,9 @@ class Trials:
     def _together(self, programs, stock):
         self._pool = self._pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
         try:
-            return self._pool.submit(_compile_and_run, programs, self.flags, self.counting, stock).result()
+            return self._pool.submit(
+                _compile_and_run, programs, self.flags, self.counting, stock
+            ).result()
         except BrokenProcessPool:
             self._pool = None
             return [Outcome("crash", "the process died, or did not finish")] * len(programs)

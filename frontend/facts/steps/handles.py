@@ -41,7 +41,10 @@ class Handles:
 
     def _named_by(self, op: Operation) -> Value | None:
         """`hal.tensor.alias` becomes an update of all of a `consume` import, or of a wrong copy."""
-        if op.name != stream.UPDATE or not stream.same_size(op.operands[1], op.operands[-1]):
+        if op.name != stream.UPDATE or not stream.may_replace_all(op):
+            return None
+        # In a region of work, IREE spells any copy of a whole buffer so.
+        if op.block.parent_op.name in stream.REGIONS and _is_overwritten(op.result):
             return None
         target = _unawaited(op.operands[0])
         if target in self.described.copies and stream.lifetime(target) == "external":
@@ -93,6 +96,18 @@ class Handles:
         graph.use(result, "hold")
         graph.state("delivers", graph.stretch, step, result, self.names.of(handle))
         graph.assign(graph.name(handle), result)
+
+
+def _is_overwritten(value: Value) -> bool:
+    """Whether work overwrites `value`, in its own region or after it."""
+    return any(
+        _is_overwritten(user.block.parent_op.results[index])
+        if user.name == "stream.yield"
+        else _is_overwritten(user.results[index])
+        if user.name == stream.AWAIT
+        else index in stream.ties(user).values()
+        for user, index in value.uses
+    )
 
 
 def _unawaited(value: Value) -> Value:
