@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lastuse.analysis.cache import key_of
 from lastuse.ir.errors import LastuseError, Place
+from lastuse.rules.moved import MOVED
 
 # Messages call our files `rules/...`, wherever the package is installed.
 OWN_PREFIX = "rules/"
@@ -66,7 +67,7 @@ class Sources:
         if including not in self.own and (found := self.find(beside)):
             return found
         candidates = [beside] if including in self.own else []
-        for candidate in [*candidates, Path(OWN_PREFIX, path)]:
+        for candidate in [*candidates, Path(OWN_PREFIX, MOVED.get(os.path.normpath(path), path))]:
             if (own := Path(os.path.normpath(candidate)).as_posix()) in self.own:
                 return own
         return None

@@ -74,7 +74,7 @@ def test_a_kept_copy_is_derived_down_to_facts():
     analysis = lastuse.analyze(CASES / "stream" / "select_then_fill.mlir")
     tree = analysis.derive("kept_copy", 0, depth=12)
     assert tree.startswith("kept_copy(%filled = stream.async.fill at line 27, %picked at line 26")
-    assert "ownership/causes.dl:" in tree and "[fact]" in tree
+    assert "copies/causes.dl:" in tree and "[fact]" in tree
 
 
 def undocumented(rules):

@@ -1,4 +1,4 @@
-"""What bears on whether an op could run earlier in its block. `rules/program/motion.dl` decides."""
+"""What bears on whether an op could run earlier. `rules/structure/motion.dl` decides."""
 
 from lastuse.frontend.facts.provider import Request, provides
 from lastuse.ir.core import Operation
