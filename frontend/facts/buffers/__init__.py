@@ -27,7 +27,7 @@ _EXTERNAL_RESOURCE = parse_type("!stream.resource<external>")
 
 _STATED_BY_HANDLERS = """
     accepts_range apart borrowed branch_edge carries consuming_import converts copies donated
-    counted fixed_lifetime global_copy import_form named_write
+    counted fixed_lifetime global_copy import_form writes_named
     optional_write whole_update writes_with
     escapes extent fixed_global generates hands_over imports loads next_access opaque passes
     passes_handle reads replaces_range result_slot returns_to same_elements same_range selects

@@ -51,7 +51,7 @@ def _access(sink: Sink, op: Operation) -> None:
     if op.name == stream.UPDATE:
         sink.state("updates", op.id, op.result.id)
         if imported := stream.named_import(op):
-            sink.state("named_write", op.id, imported.operands[0].id)
+            sink.state("writes_named", op.id, imported.operands[0].id)
         elif stream.replaces_all(op):
             sink.state("whole_update", op.id)
     if sink.wants_ranges:
