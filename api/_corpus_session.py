@@ -29,7 +29,7 @@ from lastuse.ir.timing import Timer
 Paths = PathName | Sequence[PathName]
 
 # These reach the manifest in another form, or change no row.
-_NOT_RECORDED = ("engine", "variant", "rules", "dump", "max_file_size", "timing")
+_NOT_RECORDED = ("engine", "variant", "rules", "ops", "dump", "max_file_size", "timing")
 _UNKNOWN_DIALECT = re.compile(r"custom op '.*' is unknown|[Dd]ialect .* not found")
 
 
@@ -94,6 +94,8 @@ class CorpusSession(Session):
 
     def _recorded_options(self) -> dict[str, Any]:
         given = {name: each for name, each in self.options.items() if name not in _NOT_RECORDED}
+        if self.descriptions:
+            given["ops"] = {name: each.table for name, each in self.descriptions.items()}
         tool = self.options.get("syntax_tool")
         return given | {
             "entry": self.options.get("entry"),

@@ -14,6 +14,7 @@ from lastuse.frontend import files
 from lastuse.frontend.entry import with_entry
 from lastuse.frontend.files import PathName
 from lastuse.frontend.nesting import NestingLimits
+from lastuse.frontend.op_files import load_descriptions
 from lastuse.frontend.reader import read_module
 from lastuse.frontend.settings import Settings
 from lastuse.frontend.units import Unit, select_units
@@ -36,6 +37,7 @@ class Options(TypedDict, total=False):
     engine: str
     variant: str
     rules: PathName | Sequence[PathName]
+    ops: PathName | Sequence[PathName]
     entry: str | None
     donate: Sequence[int]
     distinct_arguments: bool
@@ -78,8 +80,8 @@ class Session:
         self._completed: list[Any] = []
         self.engine = resolve_engine(options.get("engine", "auto"))
         warm_up(self.engine)
-        given = options.get("rules") or ()
-        paths = [given] if isinstance(given, str | os.PathLike) else given
+        self.descriptions = load_descriptions(_paths(options.get("ops")))
+        paths = _paths(options.get("rules"))
         with self.timer.phase("load rules"):
             self.rules = load_rules(options.get("variant", "default"), list(map(Path, paths)))
 
@@ -144,6 +146,7 @@ class Session:
             max_inlined_constant_bytes=options.get(
                 "max_inlined_constant_bytes", Settings.max_inlined_constant_bytes
             ),
+            ops=self.descriptions,
         )
         return Solver(self.rules, self.engine, settings, self.timer)
 
@@ -179,6 +182,12 @@ def pass_list(passes: Passes) -> list[str] | None:
     names = [name.strip() for name in listed if name.strip()]
     check_passes(names)
     return names
+
+
+def _paths(given: PathName | Sequence[PathName] | None) -> Sequence[PathName]:
+    if not given:
+        return ()
+    return [given] if isinstance(given, str | os.PathLike) else given
 
 
 def _print_timing(timer: Timer) -> None:

@@ -23,6 +23,8 @@ class Description(NamedTuple):
     #: The operands under each key of the file.
     listed: Mapping[str, Operands]
     place: Place
+    #: What the file says, for the record of a batch.
+    table: Mapping[str, Any]
 
 
 def load_descriptions(paths: Iterable[files.PathName]) -> dict[str, Description]:
@@ -98,7 +100,7 @@ class _File:
             dense=everything,
             delivers=True,
         )
-        return Description(record, listed, self.place(name))
+        return Description(record, listed, self.place(name), table)
 
     def error(self, message: str, op: str, key: str = "") -> LastuseError:
         return LastuseError(message, self.place(op, key))
@@ -141,7 +143,7 @@ def check_described_ops(
 def _misfit(op: Operation, description: Description) -> str | None:
     if op.regions or op.successors:
         return "an op with regions or successors cannot be described"
-    record, listed, _ = description
+    record, listed = description.record, description.listed
     for key, indices in listed.items():
         for index in () if callable(indices) else indices:
             if not stored(op, (index,)):

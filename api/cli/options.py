@@ -53,6 +53,7 @@ def add_rule_options(parser: ArgumentParser, *, variant: bool = True) -> None:
     if variant:
         add("--variant", metavar="NAME", help=", ".join(variants()))
     add("--rules", metavar="FILE.dl", action="append", help="your own rules; may be repeated")
+    add("--ops", metavar="FILE", action="append", help="your own ops, in TOML; may be repeated")
     add(
         "--max-inlined-constant-bytes",
         metavar="N|none",

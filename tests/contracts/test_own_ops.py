@@ -1,7 +1,10 @@
 """A file of descriptions stands in for records, and a wrong one is refused with its place."""
 
+import shutil
+
 import pytest
 
+import lastuse
 from lastuse.frontend.op_files import load_descriptions
 from lastuse.ir.errors import LastuseError
 from tests.loops.running import depths
@@ -25,6 +28,19 @@ def test_copies_that_unknown_ops_force_go_away():
     module = optimized(EXAMPLE / "toy.mlir", ops=load_descriptions([EXAMPLE / "toy.toml"]))
     assert (count_ops(module, "memref.copy"), count_ops(module, "memref.alloc")) == (0, 1)
     assert "tensor" not in printed(module)
+
+
+def test_batch_runs_again_when_a_description_changes(tmp_path):
+    ops = shutil.copy(EXAMPLE / "toy.toml", tmp_path)
+
+    def kept_copies():
+        options = {"relations": ["kept_copy"], "jobs": 1, "progress": False, "engine": "clingo"}
+        results = lastuse.analyze_corpus(EXAMPLE / "toy.mlir", tmp_path / "out", ops=ops, **options)
+        return len(results.table("kept_copy"))
+
+    assert kept_copies() == 0
+    (tmp_path / "toy.toml").write_text("[toy.other]")
+    assert kept_copies() > 0
 
 
 def test_file_with_a_byte_order_mark_and_crlf_is_the_same(described):
