@@ -17,6 +17,7 @@ _BINARY = {
     "select": "where.self",
     "matmul": "mm",
 }
+_MAY_KEEP_ALL = ("slice", "update", "pad")
 
 
 def _signed(type):
@@ -51,9 +52,21 @@ class Torch(Printer):
 
     def _return(self, values):
         for old, new in self.program.mutations.items():
+            if self._may_fold_to_another_argument(new, old):
+                # IREE's import of torch crashes on `x.copy_(y)`. This folds only after that step.
+                new = self._step("maximum", old.type, new, new)
             types = f"{_vtensor(old.type)}, {_vtensor(old.type, 'tensor')}"
             self.line(f"torch.overwrite.tensor.contents {new} overwrites {old}.box : {types}")
         self.line(f"return {listed(values)} : {_types(values)}")
+
+    def _may_fold_to_another_argument(self, value, argument):
+        if value in self.program.body.arguments:
+            return value != argument
+        op = next(op for op in self.program.body.ops if value in op.results)
+        whole = op.operands[op.kind == "update" :][:1] if op.kind in _MAY_KEEP_ALL else ()
+        return any(
+            x.type == value.type and self._may_fold_to_another_argument(x, argument) for x in whole
+        )
 
     def _operand(self, given):
         """The name and the type of a value, or of a constant or list made for a Python object."""
