@@ -2,6 +2,7 @@
 
 MOVED = {
     "cleanup/claims.dl": "storage/views.dl",
+    "loops/aliases.dl": "storage/memrefs.dl",
     "ownership/causes.dl": "copies/causes.dl",
     "ownership/copies.dl": "copies/copies.dl",
     "ownership/devices.dl": "storage/devices.dl",
@@ -17,6 +18,7 @@ MOVED = {
     "ownership/probe.dl": "liveness/probe.dl",
     "ownership/storage.dl": "storage/roots.dl",
     "program/nesting.dl": "structure/nesting.dl",
+    "streams/aliases.dl": "storage/device_work.dl",
     "tensors/overlap.dl": "structure/overlap.dl",
     "tensors/slices.dl": "storage/cuts.dl",
 }
