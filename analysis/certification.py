@@ -56,7 +56,7 @@ class Certifier:
                 self._snapshot = Snapshot(self.module)
         if name != "bufferize":
             return self.solver
-        return _PlanWatcher(**vars(self.solver), certifier=self)
+        return _PlanWatcher(self)
 
     def check_plan(self, solution: Solution) -> None:
         faults = find_faults(self.module, self.solver, tensor_plan(solution))
@@ -114,16 +114,17 @@ class Certifier:
         return found
 
 
-@dataclass
 class _PlanWatcher(Solver):
     """The plan of `bufferize` is about tensors, so it is checked before it is applied."""
 
-    certifier: Certifier | None = None
+    def __init__(self, certifier: Certifier) -> None:
+        vars(self).update(vars(certifier.solver))
+        self._certifier = certifier
 
     def solve(self, module: Module, relations: Iterable[str]) -> Solution:
-        solution = super().solve(module, relations)
-        if self.certifier and "renewed" in solution.ids:
-            self.certifier.check_plan(solution)
+        solution = self._certifier.solver.solve(module, relations)
+        if "renewed" in solution.ids:
+            self._certifier.check_plan(solution)
         return solution
 
 

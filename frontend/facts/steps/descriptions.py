@@ -111,6 +111,8 @@ class Descriptions:
         for op, each in found.items():
             if op.name in stream.DISPATCHES:
                 each.ties |= {op.results[at]: index for at, index in stream.ties(op).items()}
+            elif op.name == "stream.async.store":
+                each.blind.add(0)
             elif op.name in stream.WRITES and 0 in each.blind:
                 each.in_step += [(index, 0) for index in each.reads]
 

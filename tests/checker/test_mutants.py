@@ -1,0 +1,67 @@
+"""Every mutant that runs wrong on the backend is reported as a hazard."""
+
+import pytest
+
+from lastuse.rewrite.pipeline import run_certified
+from tests.bufferize import running, shorthand
+from tests.bufferize import test_sabotage as tensor_sabotage
+from tests.checker.mutants import free_mutants, plan_mutants, stream_mutants
+from tests.ownership import harness
+from tests.ownership import test_sabotage as stream_sabotage
+from tests.sabotage import clauses_of, label, relation_of
+from tests.support import parse, rules_of, solver
+
+#: Each kind, with the number of seeds for it.
+KINDS = {stream_mutants: 200, free_mutants: 150, plan_mutants: 60}
+
+
+def assert_reported(mutants):
+    assert [each.name for each in mutants if each.is_wrong and not each.is_reported] == []
+    assert any(each.is_wrong for each in mutants)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_sample(kind):
+    assert_reported([mutant for seed in (1, 2) for mutant in kind(seed)])
+
+
+@pytest.mark.thorough
+def test_five_thousand():
+    found = {kind: [m for seed in range(n) for m in kind(seed)] for kind, n in KINDS.items()}
+    for kind, mutants in found.items():
+        print(kind.__name__, len(mutants), "wrong:", sum(each.is_wrong for each in mutants))
+    assert_reported([mutant for mutants in found.values() for mutant in mutants])
+    assert sum(map(len, found.values())) >= 5000
+
+
+def _sabotaged(text, clause, passes):
+    module = parse(text)
+    verdict = run_certified(module, solver(rules=rules_of("default").without(clause)), passes)
+    return module, not verdict.introduced
+
+
+@pytest.mark.parametrize(
+    "clause",
+    [*filter(stream_sabotage.is_for_stream_safety, clauses_of(*stream_sabotage.WITNESSES))],
+    ids=label,
+)
+@pytest.mark.sampled(24)
+def test_stream_rule_is_sabotaged(clause):
+    for name in stream_sabotage.WITNESSES[relation_of(clause)].split():
+        program = harness.PROGRAMS[name]
+        if program.runs:
+            module, is_rejected = _sabotaged(program.text, clause, None)
+            try:
+                harness.executed_copies(program.text, module)
+            except harness.Difference:
+                assert is_rejected, name
+
+
+@pytest.mark.parametrize("clause", clauses_of(*tensor_sabotage.WITNESSES), ids=label)
+@pytest.mark.sampled(24)
+def test_tensor_rule_is_sabotaged(clause):
+    for name in tensor_sabotage.WITNESSES[relation_of(clause)].split():
+        text = shorthand.PROGRAMS[name].text
+        module, is_rejected = _sabotaged(text, clause, ["bufferize"])
+        fault = running.fault_of(module, text)
+        assert is_rejected or fault is None, f"{name}: {fault}"
