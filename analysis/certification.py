@@ -17,7 +17,6 @@ from lastuse.frontend.numbering import Numbering
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import func, stream, tensor
 from lastuse.ir.module import Module
-from lastuse.ir.ops import record_of
 
 COPY_PASSES = frozenset({"materialize-cow", "elide-copies"})
 STREAM_PASSES = COPY_PASSES | {"form-streams"}
@@ -37,7 +36,8 @@ class Certifier:
 
     module: Module
     solver: Solver
-    _faults: list[Fault] = field(default_factory=list)
+    #: The faults for which only the passes can be to blame.
+    _own: list[Fault] = field(default_factory=list)
     _names: set[str] = field(default_factory=set)
     _snapshot: Snapshot | None = None
     _plan: TensorPlan = field(default_factory=TensorPlan)
@@ -60,7 +60,8 @@ class Certifier:
 
     def check_plan(self, solution: Solution) -> None:
         faults = find_faults(self.module, self.solver, tensor_plan(solution))
-        self._faults += (fault for fault in faults if fault.kind not in _FREES)
+        # Tensors are values, so the input has none of these.
+        self._own += (fault for fault in faults if fault.kind not in _FREES)
         entries = entry_functions(self.module, self.solver.settings.entry)
         converted = solution.members("convertible")
         self._plan.owned_results |= {
@@ -76,7 +77,7 @@ class Certifier:
         with self.solver.timer.phase("verify"):
             keeps_order = "form-streams" not in self._names
             for op in changed_ops(self._snapshot, self.module, keeps_order=keeps_order):
-                self._faults.append(Fault("changed", Step("", op), Step("", op)))
+                self._own.append(Fault("changed", Step("", op), Step("", op)))
             for write, value, handle in self._snapshot.named_writes():
                 if write.parent is None or write.name != stream.UPDATE:
                     self._plan.delivered.setdefault(value, []).append((write, handle))
@@ -85,14 +86,12 @@ class Certifier:
     def verdict(self) -> Verdict:
         """Call this once, after the last pass."""
         self._compare()
-        if not self._names.isdisjoint(STREAM_PASSES) or "bufferize" in self._names:
-            for fault in find_faults(self.module, self.solver, self._plan):
-                if self._is_covered(fault):
-                    self._faults.append(fault)
-        hazards = [fault for fault in self._faults if fault.is_hazard]
-        known = self._faults_of_input() if hazards else set()
-        introduced = [fault for fault in hazards if _key(fault) not in known]
-        doubts = [f for f in self._faults if not f.is_hazard or _key(f) in known]
+        found = list(filter(self._is_covered, find_faults(self.module, self.solver, self._plan)))
+        known = self._faults_of_input() if any(fault.is_hazard for fault in found) else set()
+        doubts = [fault for fault in found if _key(fault) in known]
+        found = self._own + [fault for fault in found if _key(fault) not in known]
+        introduced = [fault for fault in found if fault.is_hazard]
+        doubts += (fault for fault in found if not fault.is_hazard)
         return Verdict(*(describe_faults(each, self._given) for each in (introduced, doubts)))
 
     def _is_covered(self, fault: Fault) -> bool:
@@ -107,7 +106,7 @@ class Certifier:
         """Those that it has as it stands, and that a copy before every write would not mend."""
         module = self._given.fresh_module()
         found = set(map(_key, find_faults(module, self.solver)))
-        if found and (self._names & COPY_PASSES or "bufferize" in self._names):
+        if found and self._names & COPY_PASSES:
             sites = set(_writes(Numbering(module).ops))
             plan = TensorPlan(renewed=sites, copied=sites)
             found &= set(map(_key, find_faults(module, self.solver, plan)))
@@ -140,7 +139,7 @@ def _writes(ops: Sequence[Operation]) -> Iterable[tuple[Operation, int]]:
             and op.block.parent_op.name not in stream.REGIONS
             and op.name not in func.CALLS
         ):
-            yield from ((op, at) for at in (record_of(op).tied(op) | stream.ties(op)).values())
+            yield from ((op, at) for at in stream.ties(op).values())
 
 
 def tensor_plan(solution: Solution) -> TensorPlan:

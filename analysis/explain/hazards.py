@@ -100,6 +100,7 @@ _ROLES = {
     "memref_owned": "{value} shows a memref",
     "named": "the caller expects a result in {value}",
     "no_copy": "this gets new storage, without the contents of {value}",
+    "stride": "{value} may show one element several times",
     "result": "the caller takes {value}",
 }
 _ON_THE_WAY = {"call": "by way of this call", "passes": "{value} may be the same storage"}

@@ -13,6 +13,8 @@ from tests.support import parse, rules_of, solver
 
 #: Each kind, with the number of seeds for it.
 KINDS = {stream_mutants: 200, free_mutants: 150, plan_mutants: 60}
+#: Without these, the output is not valid MLIR.
+_ABOUT_DOMINANCE = ("early_cell", "uses_across_blocks")
 
 
 def assert_reported(mutants):
@@ -57,7 +59,14 @@ def test_stream_rule_is_sabotaged(clause):
                 assert is_rejected, name
 
 
-@pytest.mark.parametrize("clause", clauses_of(*tensor_sabotage.WITNESSES), ids=label)
+def _is_about_storage(clause):
+    """The checker knows nothing of layouts."""
+    return "layouts.dl" not in clause.file and relation_of(clause) not in _ABOUT_DOMINANCE
+
+
+@pytest.mark.parametrize(
+    "clause", [*filter(_is_about_storage, clauses_of(*tensor_sabotage.WITNESSES))], ids=label
+)
 @pytest.mark.sampled(24)
 def test_tensor_rule_is_sabotaged(clause):
     for name in tensor_sabotage.WITNESSES[relation_of(clause)].split():

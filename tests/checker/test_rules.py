@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from lastuse.frontend.facts.steps.plan import TensorPlan
 from tests.checker.judging import FASTEST, FAULT, facts_of, kinds_of
 from tests.checker.shorthand import PROGRAMS
 from tests.support import BOTH_ENGINES, ROOT, parse, rules_of
@@ -26,7 +27,16 @@ RULES = {place: list(group) for place, group in groupby(sorted(_CLAUSES, key=_pl
 
 @cache
 def facts():
-    return [facts_of(parse(program.text)) for program in PROGRAMS.values()]
+    modules = {name: parse(program.text) for name, program in PROGRAMS.items()}
+    return [facts_of(module, _plan(name, module)) for name, module in modules.items()]
+
+
+def _plan(name, module):
+    """Only a pass can say that it has dropped a write to named storage."""
+    if name != "result_already_lies_in_named_storage":
+        return None
+    op = next(op for op in module.root.walk() if op.name == "stream.tensor.import")
+    return TensorPlan(delivered={op.result: [(op, op.operands[0])]})
 
 
 def misjudged(rules=None, engine=FASTEST):

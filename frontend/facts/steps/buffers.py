@@ -46,7 +46,11 @@ class Buffers:
         viewed = {r: self.operand(op, 0) for r in results if r in self.described.views}
         new = [r for r in results if r not in viewed and r not in described.ties]
         storage = {r: self._allocate(op, r) for r in new if self._is_planned(r)}
+        is_unsure = op.name == tensor.CUT and op.result in self.described.repeating
+        guard = self._guard(op, "stride") if is_unsure and not self.plan.is_one_shot else None
         step = graph.begin(op)
+        if guard is not None:
+            graph.derive(guard, graph.name(op.result))
         is_idle = op in self.plan.idle_pastes
         for index, name in given.items():
             area = areas.get(index, ALL)
@@ -87,18 +91,22 @@ class Buffers:
     def _show(self, op: Operation) -> None:
         """A tensor that shows a memref may be overwritten only if the program says so."""
         graph, memref = self.graph, self.names.of(op.operands[0])
-        graph.begin(op)
-        lent = graph.define()
         if op in self.plan.snapshots:
             self._copy(op, memref, ALL, op.result, graph.name(op.result))
             return
-        if not op.attr("writable"):
-            graph.values[lent] = op.result
-            graph.lend(op, lent, "memref_owned")
+        guards = [] if op.attr("writable") else [self._guard(op, "memref_owned")]
         graph.begin(op)
         name = graph.define(graph.name(op.result))
-        graph.derive(lent, name)
-        graph.derive(memref, name)
+        for source in (memref, *guards):
+            graph.derive(source, name)
+
+    def _guard(self, op: Operation, role: str) -> int:
+        """What is derived from this name must not be overwritten, though its other source may."""
+        graph = self.graph
+        graph.begin(op)
+        name = graph.define(graph.name((op.result, "guard")))
+        graph.lend(op, name, role)
+        return name
 
     def paste(self, op: Operation, target: int) -> int:
         """A paste at the end of a parallel loop. Returns the name of what it makes of `target`."""

@@ -12,9 +12,9 @@ from lastuse.ir.dialects import stream
 
 _RELATIONS = """
     accepts_range borrowed buffer_of_tensor consuming_import copies cuts duplicates escapes
-    fixed_global generates hands_over imports loads materializes opaque pastes reads replaces_all
-    reads_while_writing replaces_range same_elements shifted_view stays_on_tensors stores tie
-    undefined unknown_region views writes
+    fixed_global generates hands_over imports loads materializes may_repeat opaque pastes reads
+    reads_while_writing replaces_all replaces_range same_elements shifted_view stays_on_tensors
+    stores tie undefined unknown_region views writes
 """
 
 
@@ -49,7 +49,7 @@ class Descriptions:
 
         #: For each result that is another name of an operand, that operand.
         self.views = {values[view]: values[source] for _, source, view in rows["views"]}
-        self.cuts = column("cuts", 2)
+        self.cuts, self.repeating = column("cuts", 2), column("may_repeat", 0)
         #: The views whose offsets are not those of their source.
         self.shifted = column("shifted_view", 0) | self.cuts
         #: The memrefs that are the storage of a tensor.
