@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from lastuse.analysis.checker import Fault, find_faults
+from lastuse.analysis.checker import TOO_LARGE, Fault, estimated_rows, find_faults
 from lastuse.analysis.equivalence import Snapshot, changed_ops
 from lastuse.analysis.explain.given import Given, position
 from lastuse.analysis.explain.hazards import Verification, describe_faults
@@ -21,6 +21,8 @@ from lastuse.ir.module import Module
 COPY_PASSES = frozenset({"materialize-cow", "elide-copies"})
 STREAM_PASSES = COPY_PASSES | {"form-streams"}
 _FREES = frozenset({"borrowed_freed", "double_free", "leak", "use_after_free"})
+#: Past both, the checker would take far longer than the passes, and is left out with a warning.
+_MOST_ROWS, _ROWS_PER_OP = 50_000, 10
 
 
 class Verdict(NamedTuple):
@@ -59,7 +61,7 @@ class Certifier:
         return _PlanWatcher(self)
 
     def check_plan(self, solution: Solution) -> None:
-        faults = find_faults(self.module, self.solver, tensor_plan(solution))
+        faults = self._find(tensor_plan(solution))
         # Tensors are values, so the input has none of these.
         self._own += (fault for fault in faults if fault.kind not in _FREES)
         entries = entry_functions(self.module, self.solver.settings.entry)
@@ -70,6 +72,15 @@ class Certifier:
             for at, type in enumerate(function.attr("function_type").results)
             if tensor.has_memref(type) and (func.is_public(function) or function in entries)
         }
+
+    def _find(self, plan: TensorPlan) -> list[Fault]:
+        with self.solver.timer.phase("verify"):
+            rows = estimated_rows(self.module)
+        if rows <= _MOST_ROWS or rows <= _ROWS_PER_OP * sum(1 for _ in self.module.root.walk()):
+            return find_faults(self.module, self.solver, plan)
+        whole = Step("", self.module.root)
+        self._own += {Fault(TOO_LARGE, whole, whole)} - set(self._own)
+        return []
 
     def _compare(self) -> None:
         if self._snapshot is None:
@@ -86,7 +97,7 @@ class Certifier:
     def verdict(self) -> Verdict:
         """Call this once, after the last pass."""
         self._compare()
-        found = list(filter(self._is_covered, find_faults(self.module, self.solver, self._plan)))
+        found = list(filter(self._is_covered, self._find(self._plan)))
         known = self._faults_of_input() if any(fault.is_hazard for fault in found) else set()
         doubts = [fault for fault in found if _key(fault) in known]
         found = self._own + [fault for fault in found if _key(fault) not in known]

@@ -10,13 +10,19 @@ from lastuse.analysis.journal import Step
 from lastuse.analysis.solver import Solver
 from lastuse.frontend.facts.steps.control import program_graph
 from lastuse.frontend.facts.steps.graph import Graph
+from lastuse.frontend.facts.steps.names import TIMEPOINT
 from lastuse.frontend.facts.steps.plan import TensorPlan
 from lastuse.frontend.numbering import Numbering
 from lastuse.ir.core import Operation, Value
+from lastuse.ir.dialects import control, func, stream
 from lastuse.ir.module import Module
+from lastuse.ir.ops.record import STORAGE_KINDS
 
-UNKNOWN = "unknown_op"
+UNKNOWN, TOO_LARGE = "unknown_op", "too_large"
 _FAULT, _DONE_TO = "checker.fault", "checker.done_to"
+_STRETCH_ENDS = (
+    control.BRANCHES | control.CHOICES | control.LOOPS | func.CALLS | stream.REGIONS
+) | {"arith.select"}
 #: For each kind of fault, the deeds of its cause and of the step that goes wrong.
 _DEEDS = {
     "overwritten": (("write",), ("read",)),
@@ -43,7 +49,7 @@ class Fault:
 
     @property
     def is_hazard(self) -> bool:
-        return self.kind != UNKNOWN
+        return self.kind not in (UNKNOWN, TOO_LARGE)
 
 
 def find_faults(module: Module, solver: Solver, plan: TensorPlan | None = None) -> list[Fault]:
@@ -55,6 +61,27 @@ def find_faults(module: Module, solver: Solver, plan: TensorPlan | None = None) 
             return []
         inner = solve(solver.rules, graph.rows, [_DONE_TO], solver.engine)[_DONE_TO]
         return _Tracer(graph, inner).faults(rows)
+
+
+def estimated_rows(module: Module) -> int:
+    """Roughly how many rows the checker needs: it lists the live buffers after each branch or call.
+
+    With execution regions, it pairs them with each live timepoint and each unfinished region.
+    """
+    program = Numbering(module)
+    changes: dict[int, list[int]] = defaultdict(lambda: [0, 0])
+    for value in program.defined:
+        is_timepoint = value.type.text == TIMEPOINT
+        if value.uses and (is_timepoint or value.type.kind in STORAGE_KINDS):
+            changes[(value.producer or value.block.first or program.ops[0]).id][is_timepoint] += 1
+            changes[max(user.id for user, _ in value.uses)][is_timepoint] -= 1
+    total = buffers = timepoints = 0
+    for op in program.ops:
+        if op.id in changes:
+            buffers, timepoints = buffers + changes[op.id][0], timepoints + changes[op.id][1]
+        if op.name in _STRETCH_ENDS:
+            total += abs(buffers) * (1 + abs(timepoints)) ** 2
+    return total
 
 
 def named_arguments(module: Module, solver: Solver) -> set[Value]:

@@ -77,6 +77,24 @@ class Snapshot:
         self._same.update(dict.fromkeys(way, value))
         return value
 
+    def match_views(self, before: "Snapshot") -> None:
+        """A pass may repeat a subview. Take each new one for the old one of the same range."""
+
+        def key(snapshot: Snapshot, op: Operation) -> Hashable:
+            source, *scalars = snapshot.records[op].operands
+            source = before.origin(snapshot.origin(source))
+            return first.get(source, source), *scalars
+
+        views: dict[Hashable, Value] = {}
+        first: dict[Value, Value] = {}
+        for op, record in before.records.items():
+            if record.name == stream.SUBVIEW:
+                first[op.result] = views.setdefault(key(before, op), op.result)
+        before._same.update((view, same) for view, same in first.items() if view is not same)
+        for op in self.records:
+            if op.name == stream.SUBVIEW and op not in before.known and key(self, op) in views:
+                self._same[op.result] = views[key(self, op)]
+
     def sources(self, use: _Use, *, replaced: bool = False) -> Iterator[tuple[Hashable, _Span]]:
         """Ever earlier places with the contents of `use`.
 
@@ -122,6 +140,7 @@ class Snapshot:
 def changed_ops(before: Snapshot, module: Module, *, keeps_order: bool) -> list[Operation]:
     """The ops of `module` that may not do what they did."""
     after = Snapshot(module)
+    after.match_views(before)
     changed = [
         op for op in after.records if not _is_plumbing(op) and not _is_kept(op, before, after)
     ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
-from lastuse.analysis.checker import UNKNOWN, Fault, find_faults
+from lastuse.analysis.checker import TOO_LARGE, UNKNOWN, Fault, find_faults
 from lastuse.analysis.explain.findings import Finding, Mark, count_of
 from lastuse.analysis.explain.given import Given
 from lastuse.analysis.explain.terminal import finding_text
@@ -82,6 +82,12 @@ _WORDS = {
         "this differs from what the input does",
         "",
         "once copies are erased, {op} does not get the operands that it had in the input",
+    ),
+    TOO_LARGE: _Words(
+        "in this module",
+        "",
+        "so many buffers live across so many branches that it would take long; "
+        "`lastuse verify` checks it all the same",
     ),
     UNKNOWN: _Words(
         "{value} is used here",

@@ -12,7 +12,7 @@ from tests.sabotage import clauses_of, label, relation_of
 from tests.support import parse, rules_of, solver
 
 #: Each kind, with the number of seeds for it.
-KINDS = {stream_mutants: 200, free_mutants: 150, plan_mutants: 60}
+KINDS = {stream_mutants: 200, free_mutants: 185, plan_mutants: 60}
 #: Without these, the output is not valid MLIR.
 _ABOUT_DOMINANCE = ("early_cell", "uses_across_blocks")
 

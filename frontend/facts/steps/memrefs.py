@@ -48,7 +48,7 @@ class Memrefs:
         for value in made:
             name = graph.define(graph.name(value))
             if op.name in _HEAP:
-                graph.state("allocates", graph.stretch, graph.step, name)
+                graph.state("allocates", graph.stretch, name)
         for value in made if op.name in _NOT_ON_THE_HEAP else ():
             graph.lend(op, graph.name(value), "memory", "own")
 
