@@ -66,6 +66,6 @@ RECORDS = {
             neq pow powi re rsqrt sign sin sqrt sub tan tanh""": Record(),
         },
     ),
-    "llvm.mlir.undef": Record(Effect.CONSTANT),
+    **dialect("llvm.mlir", {"constant poison undef": Record(Effect.CONSTANT)}),
     "ub.poison": Record(Effect.CONSTANT),
 }

@@ -38,6 +38,7 @@ RECORDS = {
             "global.load": Record(Effect.READS_GLOBAL),
             "global.store": Record(Effect.WRITES_GLOBAL, passes=True),
             "null cmp.eq cmp.ne sizeof": Record(passes=True),
+            "range.max range.min": Record(),
             "align assume.int": Record(traps=True),
             "optimization_barrier": replace(
                 OPAQUE, views=everything, keeps_indices=True, host_role="read"

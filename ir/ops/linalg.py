@@ -89,6 +89,7 @@ RECORDS = {
         "iree_linalg_ext",
         {
             "yield": TERMINATOR,
+            "index": Record(),
             """dequantize_affine fft gather im2col quantize_affine winograd.filter_transform
             winograd.input_transform winograd.output_transform""": _EXTENDED,
             """arg_compare attention map_load map_store online_attention scan scatter sort topk
