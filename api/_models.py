@@ -83,7 +83,7 @@ class ModelSession:
             compilation.on_stage = on_stage or compilation.on_stage
             return compilation.run(self.path, output)
 
-        with self._compilation() as first:
+        with self.compilation() as first:
             try:
                 return attempt(first)
             except IreeFailed as error:
@@ -91,7 +91,7 @@ class ModelSession:
                     raise
                 failure = error
         # IREE generates code for fewer kernels that work in place than for others.
-        with self._compilation() as second:
+        with self.compilation() as second:
             second.is_plain = True
             outcome = attempt(second)
         message = f"no result is computed in place, since IREE failed on that form: {failure}"
@@ -99,13 +99,13 @@ class ModelSession:
         return outcome
 
     def compile_stock(self, output: Path) -> Outcome:
-        with self._compilation() as compilation:
+        with self.compilation() as compilation:
             return compilation.run_stock(self.path, output)
 
     def lower(self) -> Module:
         """The model as stream IR whose resources are still values, with its weights."""
         path = self.scratch / "values.mlir"
-        with self._compilation() as compilation:
+        with self.compilation() as compilation:
             compilation.lower(self.path)
             compilation.iree.write(path, "generic")
         return self.read_values(path)
@@ -116,7 +116,7 @@ class ModelSession:
         )
 
     @contextmanager
-    def _compilation(self) -> Iterator[Compilation]:
+    def compilation(self) -> Iterator[Compilation]:
         iree, self.waiting = self.waiting or Iree(self.scratch), None
         iree.name, iree.timer = self.name, self.session.timer
         with closing(iree):

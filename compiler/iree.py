@@ -48,6 +48,8 @@ class Iree:
         #: What messages call the model.
         self.name = "<model>"
         self.timer = Timer()
+        #: For each function, the arguments that `read` marks as JAX marks those that are donated.
+        self.donate_argnums: dict[str, list[int]] = {}
         self._child = standby.take()
         self._log = scratch / "log"
         self._log.write_bytes(b"")
@@ -59,7 +61,8 @@ class Iree:
     def read(self, path: Path, flags: Flags) -> dict[str, dict[str, Any]]:
         """Parse the model. Returns the tensor results and donated arguments of each function."""
         self._ask("start", flags.compiler, str(self._log), flags.driver)
-        signatures: dict[str, dict[str, Any]] = json.loads(self._ask("parse", str(path), self.name))
+        answer = self._ask("parse", str(path), self.name, self.donate_argnums)
+        signatures: dict[str, dict[str, Any]] = json.loads(answer)
         return signatures
 
     def run_phases(self, after: str, last: str) -> None:

@@ -73,7 +73,7 @@ class Compilation:
             print(f"{diagnostic.severity.name.lower()}: {diagnostic.message}", file=sys.stderr)
         return True
 
-    def parse(self, path: str, name: str) -> str:
+    def parse(self, path: str, name: str, donated: dict[str, list[int]]) -> str:
         """Read the model. Answers with what its functions say that IREE will forget."""
         if path == name:
             self.source = self.api.Source.open_file(self.session, path)
@@ -84,7 +84,10 @@ class Compilation:
         self.reader = self.session.invocation()
         _require(self.reader.parse_source(self.source))
         self.module = self.reader.export_module()
-        functions = (op for op in _top_level(self.module) if op.name in ("func.func", "util.func"))
+        functions = [op for op in _top_level(self.module) if op.name in ("func.func", "util.func")]
+        for function in (op for op in functions if _name(op) in donated):
+            with self.context:
+                _donate_as_jax(function, donated[_name(function)], self.ir)
         return json.dumps({op.attributes["sym_name"].value: _signature(op) for op in functions})
 
     def run_phases(self, after: str, last: str) -> None:
@@ -296,7 +299,34 @@ def _signature(function: Any) -> dict[str, Any]:
         for mark in _MARKS_OF_DONATION
     }
     results = enumerate(function.attributes["function_type"].value.results)
-    return {"tensor_results": [index for index, type in results if "tensor<" in str(type)], **marks}
+    arguments = [it for block in list(function.regions[0].blocks)[:1] for it in block.arguments]
+    return {
+        "tensor_results": [index for index, type in results if "tensor<" in str(type)],
+        "argument_locations": [str(argument.location) for argument in arguments],
+        "is_from_jax": "res_attrs" in function.attributes
+        and "jax.result_info" in str(function.attributes["res_attrs"]),
+        **marks,
+    }
+
+
+def _donate_as_jax(function: Any, positions: list[int], ir: Any) -> None:
+    """JAX gives each result the first donated argument of its type. The rest are donors."""
+    type = function.attributes["function_type"].value
+    has_marks = "arg_attrs" in function.attributes
+    listed = function.attributes["arg_attrs"] if has_marks else [()] * len(type.inputs)
+    marks = [{each.name: each.attr for each in stated} for stated in listed]
+    donors = [
+        at for at, it in enumerate(marks) if at in positions or it.keys() & _MARKS_OF_DONATION
+    ]
+    for index in donors:
+        marks[index].pop("tf.aliasing_output", None)
+        marks[index]["jax.buffer_donor"] = ir.BoolAttr.get(True)
+    for number, result in enumerate(type.results):
+        for index in [at for at in donors if type.inputs[at] == result][:1]:
+            donors.remove(index)
+            del marks[index]["jax.buffer_donor"]
+            marks[index]["tf.aliasing_output"] = ir.Attribute.parse(f"{number} : i32")
+    function.attributes["arg_attrs"] = ir.ArrayAttr.get([ir.DictAttr.get(it) for it in marks])
 
 
 if __name__ == "__main__":

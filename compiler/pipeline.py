@@ -71,18 +71,28 @@ class Compilation:
     #: Is given the name of each step, and may have the module written as it then stands.
     on_step: Callable[[str], None] = lambda step: None
     on_stage: Callable[[str], None] = lambda stage: None
+    #: Is given the module with its copies in place, before it goes back to IREE.
+    on_placed: Callable[[Module], None] = lambda module: None
+    #: Is given the module once it has allocations and commands.
+    on_commands: Callable[[Module], None] = lambda module: None
     outcome: Outcome = field(default_factory=Outcome)
     #: For each function, the arguments that its caller gives up.
     donated: dict[str, set[int]] = field(default_factory=dict)
+    signatures: boundary.Signatures = field(default_factory=dict)
 
     def run(self, model: Path, output: Path) -> Outcome:
+        self.run_to_commands(model)
+        return self._finish(output)
+
+    def run_to_commands(self, model: Path) -> None:
+        """Decide every copy and allocation, which leaves most of the time to code generation."""
         self.lower(model)
         self.is_lowered = True
         self.on_stage("removing copies")
         self._place_copies()
         self.on_stage("scheduling")
         self._schedule()
-        return self._finish(output)
+        self._allocate()
 
     def run_stock(self, model: Path, output: Path) -> Outcome:
         """What `iree-compile` does."""
@@ -90,13 +100,14 @@ class Compilation:
         if (after := self.flags.driver.get("compile-from", "start")) != "flow":
             self.iree.run_phases(after, "flow")
         self.iree.run_passes(stream_phase.stock_passes_to_async(self.flags))
+        self._allocate()
         return self._finish(output)
 
     def lower(self, model: Path) -> None:
         """Take the model to stream IR whose resources are values, with its signature restated."""
         iree = self.iree
         self.on_stage("reading")
-        signatures = iree.read(model, self.flags)
+        signatures = self.signatures = iree.read(model, self.flags)
         self.on_step("imported")
         self.on_stage("forming dispatches")
         iree.guard_restores()
@@ -122,10 +133,14 @@ class Compilation:
         iree.remove_shields()
         self.on_step("stream")
 
+    def _allocate(self) -> None:
+        self.iree.run_passes(stream_phase.to_commands(self.flags))
+        module = self.iree.module()
+        self.outcome.calls, self.outcome.startup = measure(module)
+        self.on_commands(module)
+
     def _finish(self, output: Path) -> Outcome:
         iree, flags = self.iree, self.flags
-        iree.run_passes(stream_phase.to_commands(flags))
-        self.outcome.calls, self.outcome.startup = measure(iree.module())
         iree.run_passes(stream_phase.to_end(flags))
         self.on_step("scheduled")
         self.on_stage("generating code")
@@ -159,6 +174,7 @@ class Compilation:
                     plan.delivered.setdefault(receiver.operands[0], []).append((write, handle))
             self._certify(module, "the module that our passes made", plan)
             lifetimes.run(module, self.solver)
+            self.on_placed(module)
         self.on_step("elided")
 
     def _certify(self, module: Module, subject: str, plan: TensorPlan | None = None) -> None:
