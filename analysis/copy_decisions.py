@@ -90,6 +90,30 @@ def copy_decisions(solution: Solution) -> list[Decision]:
     ]
 
 
+def saving_decisions(solution: Solution) -> list[Decision]:
+    """The copies that keep the old contents of named storage. `saved` must have been solved."""
+    repetition = Repetition(solution.program)
+    found = []
+    for origin, write, user in solution.rows("saved"):
+        trail = Step("delivery", write, origin), Step("saved", user, origin)
+        # The copy is made where the contents are first ready.
+        awaits = [it.results[at] for it, at in origin.uses if it.name == stream.AWAIT]
+        for op in (value.producer for value in (origin, *awaits)):
+            function, size, repeats = repetition.function(op), byte_size(origin), repetition.of(op)
+            found.append(
+                Decision("kept_copy", function, op, "saved", origin, trail, size, *repeats[:2])
+            )
+    return found
+
+
+def update_decisions(solution: Solution) -> list[Decision]:
+    """Why each update still moves its source. `kept_update` must have been solved."""
+    return [
+        Decision("kept_update", "", update, cause, source, (Step(cause, blamed, source),))
+        for update, source, cause, blamed in solution.rows("kept_update")
+    ]
+
+
 def _grouped(pairs: Iterable[tuple[Hashable, Any]]) -> dict[Any, list[Any]]:
     groups = defaultdict(list)
     for key, member in pairs:

@@ -23,7 +23,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Decision:
-    kind: Literal["kept_copy", "elided_copy", "hoisted", "not_hoisted"]
+    kind: Literal["kept_copy", "kept_update", "elided_copy", "hoisted", "not_hoisted"]
     #: The name of the function in which it was made.
     function: str
     #: The copy, or the op that moved or stayed.

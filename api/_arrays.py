@@ -36,18 +36,8 @@ def load_inputs(
     inputs: Inputs, entry: str, parameters: list[Parameter], max_bytes: int
 ) -> list[Array]:
     """Return an array of the right type for each parameter. Nothing is ever unpickled."""
-    place = None
-    named: Mapping[str, ArrayLike]
-    if isinstance(inputs, str | os.PathLike):
-        place = Place(files.input_name(inputs))
-        named = _read_npz(files.read_file(inputs, max_bytes), place, max_bytes)
-    elif isinstance(inputs, Mapping):
-        named = inputs
-    else:
-        named = {f"arg{index}": array for index, array in enumerate(inputs)}
-    keys = [f"arg{index}" for index in range(len(parameters))]
-    if set(named) != set(keys):
-        raise LastuseError(_wrong_keys(entry, keys, list(named)), place)
+    named, place = _named_inputs(inputs, entry, len(parameters), max_bytes)
+    keys = list(named)
     arrays = []
     for key, parameter in zip(keys, parameters, strict=True):
         try:
@@ -57,6 +47,28 @@ def load_inputs(
         except (TypeError, ValueError, OverflowError) as error:
             raise LastuseError(f"{key} is not an array of numbers: {error}", place) from None
     return arrays
+
+
+def input_shapes(inputs: Inputs, entry: str, count: int, max_bytes: int) -> list[tuple[int, ...]]:
+    return [np.shape(it) for it in _named_inputs(inputs, entry, count, max_bytes)[0].values()]
+
+
+def _named_inputs(
+    inputs: Inputs, entry: str, count: int, max_bytes: int
+) -> tuple[Mapping[str, ArrayLike], Place | None]:
+    place = None
+    named: Mapping[str, ArrayLike]
+    if isinstance(inputs, str | os.PathLike):
+        place = Place(files.input_name(inputs))
+        named = _read_npz(files.read_file(inputs, max_bytes), place, max_bytes)
+    elif isinstance(inputs, Mapping):
+        named = inputs
+    else:
+        named = {f"arg{index}": array for index, array in enumerate(inputs)}
+    keys = [f"arg{index}" for index in range(count)]
+    if set(named) != set(keys):
+        raise LastuseError(_wrong_keys(entry, keys, list(named)), place)
+    return {key: named[key] for key in keys}, place
 
 
 def _wrong_keys(function: str, wanted: list[str], found: list[str]) -> str:

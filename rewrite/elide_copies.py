@@ -56,6 +56,8 @@ def _record(solver: Solver, solution: Solution, *, slices: bool) -> None:
         if (decision.op in cuts) == slices
         if decision.value and decision.value.type.kind == "resource"
     ]
+    if slices:
+        solver.journal += copy_decisions.saving_decisions(solution)
 
 
 def _place_copies(solution: Solution) -> None:

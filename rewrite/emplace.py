@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from lastuse.analysis.copy_decisions import update_decisions
 from lastuse.analysis.solver import Solution, Solver
 from lastuse.ir.builder import Builder
 from lastuse.ir.core import Operation, Value
@@ -16,6 +17,12 @@ _ROUNDS = 4
 
 
 def run(module: Module, solver: Solver) -> None:
+    _emplace(module, solver)
+    if solver.journal is not None:
+        solver.journal += update_decisions(solver.solve(module, ["kept_update"]))
+
+
+def _emplace(module: Module, solver: Solver) -> None:
     for _ in range(_ROUNDS):
         if all(op.name != stream.UPDATE for op in module.root.walk(EXECUTABLES)):
             return

@@ -8,6 +8,7 @@ from lastuse.analysis.explain.findings import Finding, Mark
 from lastuse.analysis.explain.given import Given, position
 from lastuse.analysis.explain.wording import Wording, wording_of
 from lastuse.analysis.journal import Decision, Step
+from lastuse.frontend.locations import python_place
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import control, func
 
@@ -102,9 +103,11 @@ def _mark(given: Given, step: Step, label: str) -> Mark:
 def _finding(
     given: Given, decision: Decision, words: Wording, blame: Step, marks: list[Mark], link: str = ""
 ) -> Finding:
+    assert decision.kind != "kept_update", "only a compilation emplaces"
     op = given.original(decision.op)
     is_copy = decision.kind in ("kept_copy", "elided_copy")
     value = decision.value if is_copy else next(iter(op.results), None)
+    python_file, python_line = python_place(given.module, op)
     return Finding(
         kind=decision.kind,
         file=given.module.source.name,
@@ -121,4 +124,6 @@ def _finding(
         remedy_flags=(),
         origin=given.origin(op),
         trail=tuple(marks),
+        python_file=python_file,
+        python_line=python_line,
     )

@@ -24,16 +24,20 @@ class Excerpt(NamedTuple):
     line: int
     text: str
     underlines: list[Underline]
+    #: Only that of a model is named.
+    file: str = ""
 
 
 def excerpts(finding: Finding, lines: Sequence[str], width: int = 110) -> list[Excerpt]:
     """In the order of the file. A long line is cut to its marks, and a long trail to its ends."""
     marks = list(finding.trail)
     del marks[_MARKS_AT_EACH_END:-_MARKS_AT_EACH_END]
-    marks = sorted(dict.fromkeys(m for m in marks if m.line), key=lambda m: (m.line, m.column))
+    marks = list(dict.fromkeys(m for m in marks if m.line and (m.text or not m.file)))
+    marks.sort(key=lambda m: (m.file != finding.file, m.file, m.line, m.column))
     found = []
-    for line, group in groupby(marks, key=lambda mark: mark.line):
-        text, pending = lines[line - 1], list(group)
+    for (file, line), group in groupby(marks, key=lambda mark: (mark.file, mark.line)):
+        pending = list(group)
+        text = pending[0].text or lines[line - 1]
         while pending:
             first = pending[0]
             # The label follows the mark, so a mark far to the right is brought nearer.
@@ -42,7 +46,7 @@ def excerpts(finding: Finding, lines: Sequence[str], width: int = 110) -> list[E
             pending = [mark for mark in pending if mark not in seen]
             underlines = [_underline(text, start, width, mark, finding) for mark in seen]
             shown = _shown(text, start, start + width) + _CUT * (len(text) > start + width)
-            found.append(Excerpt(line, shown, underlines))
+            found.append(Excerpt(line, shown, underlines, file))
     return found
 
 

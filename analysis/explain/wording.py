@@ -69,6 +69,11 @@ KEPT = {
         "the result is delivered here",
         "deliver the value after its last write",
     ),
+    "saved": Wording(
+        "a result is delivered into the storage of {value}, and line {line} needs what it held",
+        "the old contents of {value} are used here",
+        "finish with the old contents before the result is delivered, or deliver it elsewhere",
+    ),
     "public_global": Wording(
         "{value} is the buffer of a public global, which code outside the module may hold",
         "loaded from a public global",
@@ -335,6 +340,7 @@ STAYS = {
 #: Stands under each step of a trail but the last. `value` is the name that the step's op has.
 ROLES = {
     "write": "{value} is overwritten here",
+    "delivery": "a result is delivered into {value} here",
     "edge": "{value} is copied as it is passed on here",
     "result": "{value} is returned here, and the caller will own it",
     "store": "{value} is stored here, in a global that must own it",

@@ -61,7 +61,7 @@ def causes_in_facts():
 def test_each_cause_of_a_copy_has_wording():
     causes = causes_in_rules("kept_copy") | causes_in_facts()
     assert {"later_use", "layout", "requested", "not_examined"} <= causes
-    assert causes ^ wording.KEPT.keys() == {"not_elided", "explicit"}
+    assert causes ^ wording.KEPT.keys() == {"explicit", "not_elided", "saved"}
     assert all(words.remedy for words in wording.KEPT.values())
 
 

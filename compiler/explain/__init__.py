@@ -1,0 +1,1 @@
+"""Explains the module that `compile` makes, in the lines and names of the model."""
