@@ -1,13 +1,11 @@
 """Solves many small programs in one run of the engine, whose start costs more than their rows."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
-from lastuse.analysis.datalog.widening import PROGRAMS, widen
+from lastuse.analysis.datalog.load import load_widened
+from lastuse.analysis.datalog.program import PROGRAMS
 from lastuse.analysis.engines import Facts, Row, Rules, solve
 from lastuse.ir.timing import Timer
-
-_widened = lru_cache(maxsize=4)(widen)
 
 
 def can_solve_jointly(rules: Rules, engine: str) -> bool:
@@ -24,7 +22,7 @@ def solve_jointly(
         for name, rows in program.items():
             facts.setdefault(name, []).extend((number, *row) for row in rows)
     solved: list[dict[str, list[Row]]] = [{name: [] for name in outputs} for _ in programs]
-    for name, rows in solve(_widened(rules), facts, outputs, engine, timer).items():
+    for name, rows in solve(load_widened(rules), facts, outputs, engine, timer).items():
         for row in rows:
             solved[int(row[0])][name].append(row[1:])
     return solved

@@ -4,5 +4,6 @@
 
     grammar -> includes -> components -> normalize -> checks -> steps -> to_clingo, to_souffle
 
-`slicing` then picks the clauses that one request needs.
+`slicing` then picks the clauses that one request needs. `widening` and `proofs` translate the same
+trees again, for many programs at once and for derivations.
 """

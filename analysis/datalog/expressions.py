@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 
 from lastuse.analysis.datalog import syntax as s
 from lastuse.analysis.datalog.tokens import FUNCTORS, Tokens
@@ -13,6 +13,9 @@ _PRECEDENCE = {word: level for level, words in enumerate(_LEVELS) for word in wo
 _SHARED_OPERATORS = {"+", "-", "*", "/", "%", "band", "bor", "bxor"}
 _OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _AFTER_TERM = {*_PRECEDENCE, *_OPPOSITE, "^"}
+
+# One object for each name makes the trees quicker to build, compare and store.
+_variable = lru_cache(maxsize=4096)(s.Variable)
 
 
 class Expressions(Tokens):
@@ -66,7 +69,7 @@ class Expressions(Tokens):
     def _operand(self, wanted: str = "a term") -> s.Term:
         if self.next in ("-", "bnot", "lnot"):
             return _prefix(self.take(), self._operand())
-        term = s.Variable(self.take()) if self.next in self.names else self._primary(wanted)
+        term = _variable(self.take()) if self.next in self.names else self._primary(wanted)
         return _apply(self.take(), term, self._operand()) if self.next == "^" else term
 
     def _primary(self, wanted: str) -> s.Term:

@@ -2,11 +2,12 @@
 
 import marshal
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import lastuse.rules
 from lastuse.analysis import cache
-from lastuse.analysis.datalog.program import Rules
+from lastuse.analysis.datalog.program import PROGRAMS, Rules
 from lastuse.analysis.datalog.sources import Sources, read_text, translator_version
 from lastuse.ir.errors import LastuseError
 
@@ -39,9 +40,26 @@ def load_rules(
         from lastuse.analysis.datalog.build import build
 
         entry = build(sources, variant, list(map(Path, user_rules))), sources.tried
-        cache.write("rules", key, marshal.dumps((entry[0].to_data(), entry[1])))
+        _write_entry(key, entry)
     _loaded[key] = entry
     return entry[0]
+
+
+@lru_cache(maxsize=4)
+def load_widened(rules: Rules) -> Rules:
+    """Return the same rules about many programs at once, as `widening` describes."""
+    key = cache.key_of(translator_version(), rules.digest, PROGRAMS)
+    if entry := _read_entry(key):
+        return entry[0]
+    from lastuse.analysis.datalog.widening import widen
+
+    widened = widen(rules)
+    _write_entry(key, (widened, {}))
+    return widened
+
+
+def _write_entry(key: str, entry: _Entry) -> None:
+    cache.write("rules", key, marshal.dumps((entry[0].to_data(), entry[1])))
 
 
 def _read_entry(key: str) -> _Entry | None:

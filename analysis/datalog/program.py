@@ -15,6 +15,8 @@ PUBLIC_FILE = "rules/public.dl"
 STEP_PREFIX = "#"
 # On clingo, this predicate holds the id of each clause whose arithmetic left 32 bits.
 OVERFLOW = "wrapped"
+# In widened rules, the input that holds the number of each program. No user can write its name.
+PROGRAMS = "joint programs"
 
 Row = tuple[int | str, ...]
 Facts = Mapping[str, Sequence[Row]]
@@ -112,6 +114,11 @@ class Rules:
 
     def inputs_for(self, outputs: Iterable[str]) -> frozenset[str]:
         """Return the input relations on which `outputs` depend."""
+        relations = (self.by_full_name[name] for name in self.needed_for(outputs))
+        return frozenset(relation.name for relation in relations if relation.is_input)
+
+    def needed_for(self, outputs: Iterable[str]) -> set[str]:
+        """Return the full names of `outputs` and of all relations on which they depend."""
         pending = [self.relation(name).full_name for name in outputs]
         needed = set(pending)
         while pending:
@@ -119,8 +126,7 @@ class Rules:
                 fresh = {*clause.joined, *clause.consulted} - needed
                 needed |= fresh
                 pending += fresh
-        relations = (self.by_full_name[name] for name in needed)
-        return frozenset(relation.name for relation in relations if relation.is_input)
+        return needed
 
     def without(self, clause: Clause) -> Rules:
         """Return these rules less one clause. With a foreign feature, its whole rule goes."""

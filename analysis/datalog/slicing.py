@@ -27,7 +27,8 @@ def make_slice(
     rules: Rules, outputs: tuple[str, ...], filled: frozenset[str], keep_renamings: bool = False
 ) -> Slice:
     """Return what derives `outputs` when, of the input relations, only `filled` have rows."""
-    live = _live_clauses(rules.all_clauses, filled)
+    needed = rules.needed_for(outputs)
+    live = _live_clauses([each for each in rules.all_clauses if each.relation in needed], filled)
     identifiers: dict[str, str] = {}
     relations: dict[str, Relation] = {}
     clauses: list[Clause] = []

@@ -12,12 +12,9 @@ from lastuse.analysis.cache import key_of
 from lastuse.analysis.datalog import syntax as s
 from lastuse.analysis.datalog.joins import join_order
 from lastuse.analysis.datalog.normalize import Literal, positive_atoms
-from lastuse.analysis.datalog.program import Relation, Rules
+from lastuse.analysis.datalog.program import PROGRAMS, Relation, Rules
 from lastuse.analysis.datalog.steps import Join, Step, plan
 from lastuse.analysis.datalog.translate import clause_trees, with_text
-
-#: Holds each program's number, for the rules that have no atom to bind it. No user can write it.
-PROGRAMS = "joint programs"
 
 _PROGRAM = s.Variable("#program")
 _EACH_PROGRAM = s.Atom(PROGRAMS, (_PROGRAM,))
