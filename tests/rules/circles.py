@@ -1,6 +1,6 @@
 """Finds rule files that use, through others, a relation that they declare.
 
-Usage: python -m tests.engines.circles [VARIANT]. It exits with 1 if there is a circle.
+Usage: python -m tests.rules.circles [VARIANT]. It exits with 1 if there is a circle.
 """
 
 import re
@@ -39,9 +39,8 @@ def uses(rules):
             return creators[path[1]]
         return file
 
-    templates = {
-        each.file for each in rules.by_full_name.values() if each.full_name.count(".") > 1
-    } - set(creators.values())
+    declared = rules.by_full_name.values()
+    templates = {each.file for each in declared if each.full_name.count(".") > 1}
     writers = defaultdict(set)
     for clause in rules.all_clauses:
         if clause.relation not in QUESTIONS:
