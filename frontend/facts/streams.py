@@ -4,7 +4,6 @@ from lastuse.frontend.facts.provider import Request, provides
 from lastuse.ir.core import Block, Operation
 from lastuse.ir.dialects import stream, streamable
 from lastuse.ir.dialects.effects import Effect, effects_of
-from lastuse.ir.dialects.slots import CARRYING, carriers, slot_arguments
 from lastuse.ir.ops import record_of
 
 
@@ -66,18 +65,4 @@ def _local_inputs(request: Request) -> None:
         request.rows["local_producer"] += [(user_id, step, each) for each, step in steps.items()]
 
 
-@provides("carries_buffer")
-def _carried_buffers(request: Request) -> None:
-    for op in request.program.ops:
-        if op.name in CARRYING:
-            edges = [(op, *pair) for pair in zip(op.results, slot_arguments(op), strict=False)]
-            for carrier, start, slots in carriers(op):
-                edges += [(carrier, carrier.operands[start + slot.index], slot) for slot in slots]
-            request.rows["carries_buffer"] += [
-                (carrier.id, value.id, holder.id)
-                for carrier, value, holder in edges
-                if value.type.kind == "resource"
-            ]
-
-
-PROVIDERS = [_work, _host_ops, _local_inputs, _carried_buffers]
+PROVIDERS = [_work, _host_ops, _local_inputs]
