@@ -3,6 +3,7 @@
 MOVED = {
     "cleanup/claims.dl": "storage/views.dl",
     "loops/aliases.dl": "storage/memrefs.dl",
+    "loops/spines.dl": "loops/paths.dl",
     "ownership/causes.dl": "copies/causes.dl",
     "ownership/copies.dl": "copies/copies.dl",
     "ownership/devices.dl": "storage/devices.dl",
@@ -19,6 +20,8 @@ MOVED = {
     "ownership/storage.dl": "storage/roots.dl",
     "program/nesting.dl": "structure/nesting.dl",
     "streams/aliases.dl": "storage/device_work.dl",
+    "tensors/duty.dl": "tensors/owners.dl",
+    "tensors/leases.dl": "tensors/in_destination.dl",
     "tensors/overlap.dl": "structure/overlap.dl",
     "tensors/slices.dl": "storage/cuts.dl",
 }

@@ -17,7 +17,7 @@ class Buffers:
         #: The type that each tensor had. Lowering turns some of them into memrefs in place.
         self.tensors = {v: v.type for v in plan.program.values if tensor.has_memref(v.type)}
         self.extents = Extents(plan.program.ops)
-        #: For a cell that only a run can tell about, whether it has the duty to free its storage.
+        #: For a cell that only a run can tell about, whether it owns its storage.
         self.flags: dict[Value, Value] = {}
         self._buffers: dict[Value, Value] = {}
         self._allocations: dict[Value, Value] = {}
@@ -116,9 +116,9 @@ class Buffers:
             return at.create("memref.dim", operands, [INDEX]).result
         return at.integer(extent) if isinstance(extent, int) else extent
 
-    def duty(self, at: Builder, site: Site) -> Value:
-        """Whether the duty to free goes along the edge at `site`."""
-        cell = self.plan.moved_duty.get(site)
+    def ownership(self, at: Builder, site: Site) -> Value:
+        """Whether ownership goes along the edge at `site`."""
+        cell = self.plan.moved_ownership.get(site)
         if cell in self.plan.flagged:
             return self.flags[cell]
         return at.integer(cell is not None or site in self.plan.gives_new, BOOL)

@@ -72,7 +72,7 @@ class Edges:
                 buffer = self.buffers.operand(op, start + position)
                 operands[start + position] = views.cast(at, buffer, type)
             if is_flagged:
-                operands.append(self.buffers.duty(at, (op, start + position)))
+                operands.append(self.buffers.ownership(at, (op, start + position)))
         op.set_operands(operands)
 
     def _receive(
@@ -93,7 +93,7 @@ class Edges:
     def _receive_results(self, op: Operation, ports: list[Port]) -> None:
         self._receive(Builder.after(op), op.results, ports, op.add_result)
 
-    def _ride(self, op: Operation) -> None:
+    def _pass_through(self, op: Operation) -> None:
         for index, targets in self.plan.riders.get(op, {}).items():
             buffer = self.buffers.operand(op, index)
             for target in targets:
@@ -112,7 +112,7 @@ class Edges:
     def _loop(self, op: Operation) -> None:
         entries = control.entry_transfers(op)
         entry_ports = self._ports(*(targets for _, targets in entries))
-        self._ride(op)
+        self._pass_through(op)
         self._send(op, entries[0].start, entry_ports)
         self._receive_arguments(op.body, entries[0].targets, entry_ports)
         ports = entry_ports
@@ -167,7 +167,7 @@ class Edges:
         callee = self.plan.program.symbols.lookup(op, op.attr("callee"))
         assert callee is not None
         parameters, results = self._signature(callee)
-        self._ride(op)
+        self._pass_through(op)
         self._send(op, 0, parameters)
         self._receive_results(op, results)
         op.remove_results(_folded(results))

@@ -8,9 +8,9 @@ from lastuse.ir.core import Block, Operation, Value
 
 _RELATIONS = """
     absent convertible copied_cut detached_cut duplicates early_renewal flagged folded_slot
-    freed_after freed_before gives_new handed_copy idle_paste lifted moved_duty placement recopied
-    recycled_input refilled renewed renewed_as reused rides stays_on_tensors steady_choice
-    strided_port temporary fixed_memory leaves_as_tensor tie
+    freed_after freed_before gives_new handed_copy idle_paste lifted moved_ownership placement
+    recycled_input refilled renewed renewed_as reused passes_through stays_on_tensors steady_choice
+    recopied strided_port temporary fixed_memory leaves_as_tensor tie
     made_in_output
 """
 RELATIONS = tuple(_RELATIONS.split())
@@ -52,16 +52,16 @@ class Plan:
         self.riders: dict[Operation, dict[int, list[Value]]] = defaultdict(
             lambda: defaultdict(list)
         )
-        for op, index, target in rows("rides"):
+        for op, index, target in rows("passes_through"):
             self.riders[op][index].append(target)
         self.steady_choice: dict[Value, Value] = dict(rows("steady_choice"))
-        self.steady: set[Value] = {target for _, _, target in rows("rides")}
+        self.steady: set[Value] = {target for _, _, target in rows("passes_through")}
         self.steady.update(self.steady_choice, members("folded_slot"))
         self.strided: set[Value] = set(members("strided_port"))
 
         self.flagged: set[Value] = set(members("flagged"))
         self.gives_new: set[Site] = set(rows("gives_new"))
-        self.moved_duty: dict[Site, Value] = _by_site(rows("moved_duty"))
+        self.moved_ownership: dict[Site, Value] = _by_site(rows("moved_ownership"))
         self.freed_after: dict[Operation, list[Value]] = _by_second(rows("freed_after"))
         self.freed_before: dict[Block, list[Value]] = _by_second(rows("freed_before"))
 

@@ -11,8 +11,8 @@ from lastuse.analysis import cache
 from lastuse.analysis.datalog.load import variants
 from lastuse.analysis.datalog.slicing import make_slice
 from lastuse.analysis.engines import load_rules, solve
-from tests.rules.circles import circles
 from tests.engines.conftest import GRAPH
+from tests.rules.circles import circles
 
 WALLED, OPEN = [(1,), (2,), (5,)], [(1,), (2,), (3,), (4,), (5,)]
 

@@ -48,11 +48,11 @@ WITNESSES = {
         select_is_exported callee_keeps_its_argument_in_a_global unknown_region_keeps_another_name""",
     "leaked": "select_is_exported callee_keeps_its_argument_in_a_global",
     "untraced": "long_chain_of_names",
-    "entailed": """
+    "needed_elsewhere": """
         lender_is_a_constant lender_is_a_global lender_is_a_lent_parameter lender_is_a_lent_result
         lender_is_exported lender_goes_to_an_updated_global far_lender_is_still_read""",
     "outlived": "sibling_is_still_read",
-    "kin.unbounded": """
+    "aliases.unbounded": """
         one_of_many_siblings_is_still_read far_lender_is_still_read far_cousin_is_still_read""",
     "tainted": """
         unknown_op_may_write_through_an_edge unknown_op_may_write_a_lender
@@ -75,7 +75,7 @@ WITNESSES = {
     "whole_user": "slice_is_written",
     "source_overwritten": """
         source_of_a_slice_is_written source_of_a_slice_is_written_under_another_name
-        heir_overwrites_the_source_of_a_slice source_of_a_slice_is_a_global
+        borrower_overwrites_the_source_of_a_slice source_of_a_slice_is_a_global
         unknown_op_may_write_the_source_of_a_slice""",
 }
 

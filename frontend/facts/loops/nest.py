@@ -79,7 +79,7 @@ def state(request: Request, nests: Nests) -> None:
         if _uses_handle(op):
             rows["loop_handle_use"].append((op.id,))
     _state_branches(rows, nests)
-    _state_spines(rows, nests)
+    _state_paths(rows, nests)
     _state_needs(rows, nests)
     _state_distant_captures(rows, nests)
 
@@ -145,7 +145,7 @@ def has_zero(type: Type) -> bool:
     return scalar.kind in ("float", "index", "integer") and scalar.text[0] not in "su"
 
 
-def _state_spines(rows: Facts, nests: Nests) -> None:
+def _state_paths(rows: Facts, nests: Nests) -> None:
     loops = list(dict.fromkeys(nests.innermost.values()))
     size = dict.fromkeys(loops, 1)
     largest_inner: dict[Operation, Operation] = {}
@@ -154,11 +154,11 @@ def _state_spines(rows: Facts, nests: Nests) -> None:
             size[outer] += size[loop]
             if size[loop] >= size[largest_inner.setdefault(outer, loop)]:
                 largest_inner[outer] = loop
-    spine: dict[Operation, Operation] = {}
+    path: dict[Operation, Operation] = {}
     for loop in loops:
-        start = spine.setdefault(loop, loop)
+        start = path.setdefault(loop, loop)
         if loop in largest_inner:
-            spine[largest_inner[loop]] = start
+            path[largest_inner[loop]] = start
         rows["loop_spine"].append((loop.id, start.id, nests.depth[loop.body]))
 
 

@@ -48,10 +48,10 @@ class _Interval(NamedTuple):
 
 
 class _Sighting(NamedTuple):
-    """An access, seen through one lens."""
+    """An access, seen through one projection."""
 
     op: Operation
-    lens: int
+    projection: int
     intervals: list[_Interval]
 
 
@@ -76,7 +76,7 @@ def state(request: Request, nests: Nests) -> None:
         box = _box(access, window, nests.sums)
         for sighting in _sightings(op, box, window.base.type, nests):
             unknowns = tuple(interval.terms for interval in sighting.intervals)
-            families[frame, numbers[frame, sighting.lens, unknowns]].append(sighting)
+            families[frame, numbers[frame, sighting.projection, unknowns]].append(sighting)
         # The read that starts a carried vector is padded with a zero.
         has_padding = "transfer" not in op.name or has_zero(access.target.type.element)
         if access.form is not None and has_padding:
@@ -89,9 +89,9 @@ def state(request: Request, nests: Nests) -> None:
             rows["access_at_fixed_address"].append((op.id,))
     for (frame, family), sightings in families.items():
         boxes: dict[int, list[_Interval]] = {}
-        for op, lens, intervals in sightings:
+        for op, projection, intervals in sightings:
             boxes[number := numbers[family, tuple(intervals)]] = intervals
-            rows["access_box"].append((op.id, frame, lens, family, number))
+            rows["access_box"].append((op.id, frame, projection, family, number))
         if len(boxes) > 1:
             _state_intervals(rows, boxes)
 
@@ -155,13 +155,13 @@ def _box(access: Access, window: _Window, sums: Sums) -> list[_Interval]:
 def _sightings(
     op: Operation, box: list[_Interval], base: Type, nests: Nests
 ) -> Iterator[_Sighting]:
-    """Lens 0 sees all indices as they are. Lens k sees index k - 1, over a whole loop run."""
+    """Projection 0 has all indices as they are, and k has index k - 1 over a whole loop run."""
     if not _has_distinct_addresses(base):
         yield _Sighting(op, 0, [])
         return
     yield _Sighting(op, 0, box)
-    for lens, interval in enumerate(box, 1):
-        yield _Sighting(op, lens, [_swept(interval, nests.innermost[op.block], nests)])
+    for projection, interval in enumerate(box, 1):
+        yield _Sighting(op, projection, [_swept(interval, nests.innermost[op.block], nests)])
 
 
 def _has_distinct_addresses(type: Type) -> bool:
