@@ -52,6 +52,8 @@ class Snapshot:
         self.known, self.sums = set(self.ops), Sums(self.ops)
         self.records = {op: self._record(op) for op in self.ops if _has_resources(op)}
         self._owners = {v: op for op in self.records for v in op.results}
+        imports = ((op, stream.named_import(op)) for op in self.records)
+        self._named = {op: imported.operands[0] for op, imported in imports if imported}
         self._same: dict[Value, Value] = {}
         #: The calls, loads and stores of each block, in order.
         self.effects: dict[Block, list[Operation]] = {}
@@ -125,16 +127,8 @@ class Snapshot:
 
     def named_writes(self) -> Iterator[tuple[Operation, Value, Value]]:
         """Each write to storage that the caller named, with what it writes and the handle."""
-        for op, record in self.records.items():
-            if record.name == stream.UPDATE and record.uses[0].span is None:
-                imported = self._owners.get(self._unawaited(record.operands[0]))
-                if imported and imported.name == _IMPORT and imported.attr("consume"):
-                    yield op, self.origin(record.uses[1].value), self.records[imported].operands[0]
-
-    def _unawaited(self, value: Value) -> Value:
-        while (op := self._owners.get(value)) and op.name == "stream.timepoint.await":
-            value = self.records[op].operands[value.index]
-        return value
+        for op, handle in self._named.items():
+            yield op, self.origin(self.records[op].uses[1].value), handle
 
 
 def changed_ops(before: Snapshot, module: Module, *, keeps_order: bool) -> list[Operation]:
@@ -216,7 +210,7 @@ def _identities(op: Operation) -> Iterator[tuple[Value, Value]]:
     elif op.name in _IDENTITIES or (op.name == stream.SLICE and stream.is_whole_slice(op)):
         pairs = zip(op.results, op.operands, strict=False)
         yield from (pair for pair in pairs if pair[0].type.kind == "resource")
-    elif op.name == stream.UPDATE and stream.same_size(op.operands[1], op.operands[-1]):
+    elif op.name == stream.UPDATE and (stream.replaces_all(op) or stream.named_import(op)):
         yield op.result, op.operands[4]
 
 
@@ -240,7 +234,7 @@ def _spans(op: Operation, sums: Sums) -> dict[int, _Span]:
     }
     if op.name == stream.UPDATE:
         found[4] = Linear(), sums.of(op.operands[5])
-        found[0] = None if stream.same_size(op.operands[1], op.operands[5]) else found[0]
+        found[0] = None if stream.replaces_all(op) else found[0]
     return found
 
 

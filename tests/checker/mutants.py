@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from tests.generators import stream as stream_programs
 from tests.generators import tensor as tensor_programs
 from tests.support import optimized, parse, rules_of
 
-_EACH = 24
+_EACH, _AT_ONCE = 100, 500
 
 
 class Mutant(NamedTuple):
@@ -44,18 +45,41 @@ def _differs(expected, running):
     return not is_same or not found.inputs_intact or bool(found.leaks)
 
 
-def _judged(seed, module, edits, is_wrong):
-    """Each edit is a function and its arguments, of which the first is the number of an op."""
-    edits = random.Random(seed).sample(edits, min(len(edits), _EACH))
-    names, wrong = [], {}
-    for edit, number, *rest in edits:
+def _edited(seed, module, edits, is_wrong):
+    """Each edit is a function and its arguments, of which the first is the number of an op.
+
+    Yields the name of each mutant, with the checker's facts if it runs wrong.
+    """
+    random.Random(seed).shuffle(edits)
+    # There are far more ways to move an op than to remove one.
+    for edit, number, *rest in sorted(edits, key=lambda each: each[0] is move)[:_EACH]:
         mutant = copy_of(module)
         edit(_ops(mutant)[number], *rest)
-        names.append(f"seed {seed}: {edit.__name__} {number} {rest}")
-        if is_wrong(mutant):
-            wrong[names[-1]] = facts_of(mutant)
-    kinds = dict(zip(wrong, kinds_of(list(wrong.values())), strict=True)) if wrong else {}
-    return [Mutant(n, n in wrong, bool(kinds.get(n, set()) - {"unknown_op"})) for n in names]
+        yield f"seed {seed}: {edit.__name__} {number} {rest}", is_wrong(mutant) and facts_of(mutant)
+
+
+def _judged(make, seeds):
+    mutants, found = (mutant for seed in seeds for mutant in make(seed)), []
+    while batch := dict(islice(mutants, _AT_ONCE)):
+        wrong = {name: facts for name, facts in batch.items() if facts}
+        kinds = dict(zip(wrong, kinds_of(list(wrong.values())), strict=True))
+        found += [Mutant(n, n in wrong, bool(kinds.get(n, set()) - {"unknown_op"})) for n in batch]
+    return found
+
+
+def stream_mutants(seeds):
+    """A copy is removed, or a write moves up over a read."""
+    return _judged(_stream_edits, seeds)
+
+
+def free_mutants(seeds):
+    """A free moves up, goes, or comes twice."""
+    return _judged(_free_edits, seeds)
+
+
+def plan_mutants(seeds):
+    """The plan of `bufferize` loses a copy: the write is in place, or its new buffer is not filled."""
+    return [mutant for seed in seeds for mutant in _plan_losses(seed)]
 
 
 def remove_copy(op):
@@ -64,10 +88,10 @@ def remove_copy(op):
 
 
 def move(op, distance):
-    """Down its block, or up if `distance` is negative."""
-    anchor = op.next if distance > 0 else op
-    for _ in range(abs(distance)):
-        anchor = anchor.next if distance > 0 else anchor.previous
+    """Up its block."""
+    anchor = op
+    for _ in range(distance):
+        anchor = anchor.previous
     op.move_before(anchor)
 
 
@@ -83,8 +107,7 @@ def _takes_storage(op, kind):
     return any(value.type.kind == kind for inner in op.walk() for value in inner.operands)
 
 
-def stream_mutants(seed):
-    """A copy is removed, or a write moves up over a read."""
+def _stream_edits(seed):
     text = stream_programs.program(random.Random(seed), 20)
     given, module = parse(text), optimized(text)
     trials = [backend.random_inputs(given, "main", each) for each in range(2)]
@@ -95,7 +118,7 @@ def stream_mutants(seed):
             edits.append((remove_copy, number))
         elif stream.ties(op):
             passed = enumerate(_room_above(op), 1)
-            edits += [(move, number, -n) for n, e in passed if _takes_storage(e, "resource")][-2:]
+            edits += [(move, number, n) for n, e in passed if _takes_storage(e, "resource")]
 
     def is_wrong(mutant):
         return any(
@@ -103,7 +126,7 @@ def stream_mutants(seed):
             for t, e in zip(trials, expected, strict=True)
         )
 
-    return _judged(seed, module, edits, is_wrong)
+    return _edited(seed, module, edits, is_wrong)
 
 
 def remove_free(op):
@@ -114,8 +137,7 @@ def repeat_free(op):
     Builder.before(op).insert(clone(op))
 
 
-def free_mutants(seed):
-    """A free moves up, goes, or comes twice."""
+def _free_edits(seed):
     text = tensor_programs.program(random.Random(seed), 14)
     given, module = parse(text), optimized(text, ["bufferize"])
     inputs = backend.random_inputs(given)
@@ -123,9 +145,9 @@ def free_mutants(seed):
     for number, op in enumerate(_ops(module)):
         if op.name == "memref.dealloc":
             passed = enumerate(_room_above(op), 1)
-            edits += [(move, number, -n) for n, e in passed if _takes_storage(e, "memref")][:2]
+            edits += [(move, number, n) for n, e in passed if _takes_storage(e, "memref")][:12]
             edits.append((random.Random(number).choice([remove_free, repeat_free]), number))
-    return _judged(seed, module, edits, lambda m: _differs(expected, lambda: run(m, inputs)))
+    return _edited(seed, module, edits, lambda m: _differs(expected, lambda: run(m, inputs)))
 
 
 @dataclass
@@ -147,8 +169,7 @@ class _Forgetful(Solver):
         return Solution(Numbering(module), self.rules, ids)
 
 
-def plan_mutants(seed):
-    """The plan of `bufferize` loses a copy: the write is in place, or its new buffer is not filled."""
+def _plan_losses(seed):
     given = parse(tensor_programs.program(random.Random(seed), 14))
     inputs = backend.random_inputs(given)
     expected, whole = run(given, inputs), _Forgetful(rules_of("default"), "clingo", answers={})

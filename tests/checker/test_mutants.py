@@ -1,5 +1,7 @@
 """Every mutant that runs wrong on the backend is reported as a hazard."""
 
+from itertools import count
+
 import pytest
 
 from lastuse.rewrite.pipeline import run_certified
@@ -11,8 +13,8 @@ from tests.ownership import test_sabotage as stream_sabotage
 from tests.sabotage import clauses_of, label, relation_of
 from tests.support import parse, rules_of, solver
 
-#: Each kind, with the number of seeds for it.
-KINDS = {stream_mutants: 200, free_mutants: 185, plan_mutants: 60}
+#: Each kind, with the least number of its mutants.
+KINDS = {stream_mutants: 1000, free_mutants: 3950, plan_mutants: 50}
 #: Without these, the output is not valid MLIR.
 _ABOUT_DOMINANCE = ("early_cell", "uses_across_blocks")
 
@@ -24,16 +26,20 @@ def assert_reported(mutants):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_sample(kind):
-    assert_reported([mutant for seed in (1, 2) for mutant in kind(seed)])
+    assert_reported(kind([2]))
 
 
 @pytest.mark.thorough
 def test_five_thousand():
-    found = {kind: [m for seed in range(n) for m in kind(seed)] for kind, n in KINDS.items()}
-    for kind, mutants in found.items():
+    total = 0
+    for kind, least in KINDS.items():
+        mutants, seeds = [], count(0, 5)
+        while len(mutants) < least:
+            mutants += kind(range(start := next(seeds), start + 5))
         print(kind.__name__, len(mutants), "wrong:", sum(each.is_wrong for each in mutants))
-    assert_reported([mutant for mutants in found.values() for mutant in mutants])
-    assert sum(map(len, found.values())) >= 5000
+        assert_reported(mutants)
+        total += len(mutants)
+    assert total >= 5000
 
 
 def _sabotaged(text, clause, passes):
@@ -47,7 +53,7 @@ def _sabotaged(text, clause, passes):
     [*filter(stream_sabotage.is_for_stream_safety, clauses_of(*stream_sabotage.WITNESSES))],
     ids=label,
 )
-@pytest.mark.sampled(24)
+@pytest.mark.sampled(48)
 def test_stream_rule_is_sabotaged(clause):
     for name in stream_sabotage.WITNESSES[relation_of(clause)].split():
         program = harness.PROGRAMS[name]
@@ -67,7 +73,7 @@ def _is_about_storage(clause):
 @pytest.mark.parametrize(
     "clause", [*filter(_is_about_storage, clauses_of(*tensor_sabotage.WITNESSES))], ids=label
 )
-@pytest.mark.sampled(24)
+@pytest.mark.sampled(48)
 def test_tensor_rule_is_sabotaged(clause):
     for name in tensor_sabotage.WITNESSES[relation_of(clause)].split():
         text = shorthand.PROGRAMS[name].text
