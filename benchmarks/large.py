@@ -79,7 +79,7 @@ def summary(figures):
         return geometric_mean(_ratios(figures, "peak_bytes", "lastuse", peer))
 
     ours = [runs["lastuse"] for runs in figures.values()]
-    churn = max((run["allocated_bytes"] - MIB) / run["peak_bytes"] for run in ours)
+    churn = max(max(run["allocated_bytes"] - MIB, 0) / run["peak_bytes"] for run in ours)
     return [
         ("speed over IREE", geometric_mean(speed("IREE")), "at least", 5.5),
         ("the same, caching allocator", geometric_mean(speed("IREE", ", caching")), "at least", 2.8),

@@ -1,4 +1,4 @@
-"""Remove the needless copies of a real model, and show by running it that it computes the same.
+"""Compile a real model with lastuse and with IREE alone, run both, and compare what a call costs.
 
 python examples/demo.py [MODEL]
 """
@@ -7,42 +7,42 @@ import argparse
 import sys
 from pathlib import Path
 
-import numpy as np
-
 import lastuse
 
-MODELS = Path(__file__).parent / "models"
-COUNTERS = ("copies", "copied_bytes", "allocations", "peak_bytes")
-TOLERANCE = 1e-4
-
-
-def is_right(outcome: lastuse.RunResult, expected_file: Path) -> bool:
-    """Whether the results are those that JAX computed, and the inputs are unchanged."""
-    with np.load(expected_file) as archive:
-        expected = [archive[f"result{index}"] for index in range(len(archive))]
-    pairs = zip(outcome.results, expected, strict=True)
-    return outcome.inputs_intact and all(np.allclose(*pair, TOLERANCE, TOLERANCE) for pair in pairs)
+EXAMPLES = Path(__file__).parent
+#: The StableHLO that large/models.py writes, kept so that the demo needs no JAX.
+DECODER = EXAMPLES / "large" / "kv_decoder.mlir"
+ROWS = {
+    "run time, ms": ("seconds", 1e-3),
+    "peak memory, MiB": ("peak_bytes", 2**20),
+    "copied, MiB": ("copied_bytes", 2**20),
+}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    names = sorted(folder.name for folder in MODELS.iterdir() if folder.is_dir())
-    parser.add_argument("model", nargs="?", default="kv_decoder", choices=names)
-    folder = MODELS / parser.parse_args().model
-    source, inputs = folder / "stream.mlir", folder / "inputs.npz"
+    parser.add_argument("model", nargs="?", help="a file, or the name of a folder in models/")
+    given = parser.parse_args().model
+    model, inputs = Path(given or DECODER), None
+    if given and (small := EXAMPLES / "models" / given / "tensor.mlir").is_file():
+        model, inputs = small, small.with_name("inputs.npz")
 
-    before = lastuse.run(source, inputs=inputs, passes="materialize-cow")
-    after = lastuse.run(source, inputs=inputs, passes="materialize-cow,elide-copies")
+    title = given or "a transformer that decodes 64 tokens with a KV cache, from JAX"
+    print(f"Compiling {title}, for this CPU.\n", flush=True)
+    flags = ["--iree-llvmcpu-target-cpu=host"]
+    try:
+        result = lastuse.check(model, compiled=True, flags=flags, inputs=inputs)
+    except lastuse.LastuseError as error:
+        print(error, file=sys.stderr)
+        return 2
 
-    print(f"{folder.name}, as IREE's stream IR, run on NumPy before and after elide-copies\n")
-    print(f"{'':14}{'before':>12}{'after':>12}")
-    for name in COUNTERS:
-        print(f"{name.replace('_', ' '):14}{getattr(before, name):12,}{getattr(after, name):12,}")
-    if not all(is_right(outcome, folder / "expected.npz") for outcome in (before, after)):
-        print("\nA result differs from JAX's, or an input was overwritten.", file=sys.stderr)
-        return 1
-    print("\nBoth runs give JAX's results, and leave the inputs intact.")
-    return 0
+    print(f"{'one call':18}", *(f"{compiler:>14}" for compiler in result.measures))
+    for label, (name, unit) in ROWS.items():
+        figures = (getattr(measures, name) / unit for measures in result.measures.values())
+        print(f"{label:18}", *(f"{figure:14,.2f}" for figure in figures))
+    agreement = "Both modules give the same results, and leave their inputs intact."
+    print("", *([*result.notes, *result.findings] or [agreement]), sep="\n")
+    return 0 if result else 1
 
 
 if __name__ == "__main__":

@@ -122,6 +122,36 @@ def test_a_result_goes_to_the_buffer_that_the_caller_names():
     assert compiled.copies == 0
 
 
+PARAMETERS = module("""
+util.global private @weight = #stream.parameter.named<"model"::"weight"> : T
+util.global private mutable @total = #stream.parameter.named<"model"::"total"> : T
+func.func @main(%x: T) -> T {
+  %weight = util.global.load @weight : T
+  %total = util.global.load @total : T
+  %head = tensor.extract_slice %x[0] [1] [1] : T to P
+  %poked = tensor.insert_slice %head into %weight[3] [1] [1] : P into T
+  %new = arith.addf %total, %poked : T
+  util.global.store %new, @total : T
+  %result = arith.addf %new, %weight : T
+  return %result : T
+}""")
+
+
+def test_external_parameters_are_read_and_their_archive_stays(tmp_path):
+    index, archive = runtime.ParameterIndex(), tmp_path / "my weights.irpa"
+    index.add_buffer("weight", 10 * X)
+    index.add_buffer("total", 100 * X)
+    index.create_archive_file(str(archive))
+    before, compiled = archive.read_bytes(), compile_vmvx(PARAMETERS)
+    for _ in range(2):
+        loaded = compiled.load(parameters=archive)
+        assert loaded(X).tolist() == [120, 240, 360, 441]
+        assert loaded(2 * X).tolist() == [130, 260, 390, 443]
+    assert archive.read_bytes() == before
+    with pytest.raises(lastuse.LastuseError, match="parameters"):
+        compiled.load()
+
+
 ENTRIES = module("""
 util.global private mutable @cache = dense<[10.0, 20.0, 30.0, 40.0]> : T
 func.func @push(%row: P) {

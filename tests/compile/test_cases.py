@@ -24,11 +24,18 @@ WHOLE_ARRAY = {
     "grad_of_scan_history": 96,
     "read_then_write_in_loop": 32,
 }
+#: Their results must be right, but they copy more than they need to.
 UNMET = ("batched_while_update", "grad_of_scan_history", "inner_concat", "stacked_cache")
 
 
+def assert_bound(path, holds):
+    if not holds and path.stem in UNMET:
+        pytest.xfail("right, but beyond its bound")
+    assert holds
+
+
 def cases(folder):
-    paths = sorted(path for path in (CASES / folder).glob("*.mlir") if path.stem not in UNMET)
+    paths = sorted((CASES / folder).glob("*.mlir"))
     return pytest.mark.parametrize("path", paths, ids=lambda path: path.stem)
 
 
@@ -55,8 +62,9 @@ def test_jax(path, tmp_path):
     schedule = kept_schedule(tmp_path)
     copies = copies_in(schedule)
     assert sum(copy.bytes > 8 for copy in copies) <= optional(path, "MAX-COPIES")
-    assert all(copy.bytes < WHOLE_ARRAY.get(path.stem, math.inf) for copy in copies if copy.in_loop)
-    assert path.stem != "inner_concat" or "slow_memcpy" not in schedule
+    in_loops = [copy.bytes for copy in copies if copy.in_loop]
+    assert_bound(path, max(in_loops, default=0) < WHOLE_ARRAY.get(path.stem, math.inf))
+    assert_bound(path, path.stem != "inner_concat" or "slow_memcpy" not in schedule)
 
 
 def three_calls(vmfb, path):
@@ -75,7 +83,7 @@ def test_torch(path, tmp_path):
         three_calls(stock_module(path), path),
     )
     np.testing.assert_equal(ours, theirs)
-    assert copied_bytes(kept_schedule(tmp_path)) <= optional(path, "MAX-COPIED-BYTES")
+    assert_bound(path, copied_bytes(kept_schedule(tmp_path)) <= optional(path, "MAX-COPIED-BYTES"))
     assert instance.peak_bytes <= optional(path, "MAX-PEAK-BYTES")
 
 

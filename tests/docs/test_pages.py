@@ -20,6 +20,8 @@ import pytest
 from tests.support import ROOT, TOOLS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+#: The pages that need an extra, each with a module of it.
+FRAMEWORKS = {"jax": "jax", "onnx": "onnx", "pytorch": "iree.turbine"}
 BLOCK = re.compile(r"^( *)```(.*)\n((?s:.*?))^\1```$", re.MULTILINE)
 EXCHANGE = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -68,10 +70,19 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if p.stem not in FRAMEWORKS], ids=lambda p: p.stem
+)
 def test_page(page, folder):
     if missing := run_page(page, folder):
         pytest.skip(f"some blocks need {', '.join(sorted(missing))}")
+
+
+@pytest.mark.pretrained
+@pytest.mark.parametrize("name", FRAMEWORKS)
+def test_page_of_a_framework(name, folder):
+    pytest.importorskip(FRAMEWORKS[name])
+    assert not run_page(ROOT / "docs" / f"{name}.md", folder)
 
 
 @pytest.mark.parametrize(
