@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Collection
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from lastuse.rewrite import (
     normalize,
     reuse,
     schedule,
+    steady_loops,
 )
 
 #: The passes of IREE's that may be kept beside ours.
@@ -92,7 +94,7 @@ class Compilation:
         self._place_copies()
         self.on_stage("scheduling")
         self._schedule()
-        self._allocate()
+        self._allocate(hoists=not self.is_plain and "scheduling" not in self.stock)
 
     def run_stock(self, model: Path, output: Path) -> Outcome:
         """What `iree-compile` does."""
@@ -133,11 +135,14 @@ class Compilation:
         iree.remove_shields()
         self.on_step("stream")
 
-    def _allocate(self) -> None:
-        self.iree.run_passes(stream_phase.to_commands(self.flags))
-        module = self.iree.module()
-        self.outcome.calls, self.outcome.startup = measure(module)
-        self.on_commands(module)
+    def _allocate(self, *, hoists: bool = False) -> None:
+        iree = self.iree
+        iree.run_passes(stream_phase.to_commands(self.flags))
+        with iree.edited() if hoists else nullcontext(iree.module()) as module:
+            if hoists:
+                steady_loops.hoist_allocations(module, self.solver)
+            self.outcome.calls, self.outcome.startup = measure(module)
+            self.on_commands(module)
 
     def _finish(self, output: Path) -> Outcome:
         iree, flags = self.iree, self.flags
@@ -161,12 +166,13 @@ class Compilation:
     def _place_copies(self) -> None:
         with self.iree.edited(kernels=True) as module:
             deliveries = boundary.deliveries(module)
-            reuse.run(module, self.solver, ties=not self.is_plain)
+            reuse.run(module, self.solver, only_repairs=self.is_plain)
             if self.clones_first:
                 materialize_cow.run(module, self.solver)
             elide_copies.run(module, self.solver)
             if not self.is_plain:
                 emplace.run(module, self.solver)
+                steady_loops.swap_buffers(module, self.solver)
             self._report_donations(module)
             plan = TensorPlan()
             for write, handle, receiver in deliveries:

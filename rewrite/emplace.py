@@ -9,11 +9,12 @@ from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import stream
 from lastuse.ir.dialects.func import EXECUTABLES
 from lastuse.ir.module import Module
+from lastuse.rewrite import slices_in_place
 from lastuse.rewrite.clones import cast
 from lastuse.rewrite.dispatches import Part, set_part, tie_to_allocation
 
 # An update into the result of another has to wait a round. Deeper nests have not been seen to pay.
-_ROUNDS = 4
+_ROUNDS = 6
 
 
 def run(module: Module, solver: Solver) -> None:
@@ -27,8 +28,18 @@ def _emplace(module: Module, solver: Solver) -> None:
         if all(op.name != stream.UPDATE for op in module.root.walk(EXECUTABLES)):
             return
         solution = solver.solve(
-            module, ["emplaced", "risen", "in_row", "restores", "emplacement_pending"]
+            module,
+            [
+                "emplaced",
+                "risen",
+                "in_row",
+                "restores",
+                "emplacement_pending",
+                *slices_in_place.RELATIONS,
+            ],
         )
+        if slices_in_place.apply(solution):
+            continue
         _apply(solution)
         if not solution.ids["emplacement_pending"]:
             return

@@ -4,22 +4,48 @@ from collections import defaultdict
 
 from lastuse.analysis.solver import Solution, Solver
 from lastuse.ir.attributes import array_text
+from lastuse.ir.builder import Builder
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import stream
 from lastuse.ir.module import Module
-from lastuse.rewrite.dispatches import Kernels
+from lastuse.rewrite.kernels import Kernels
 
 
-def run(module: Module, solver: Solver, *, ties: bool = True) -> None:
-    """Mark the optional `ties`, and part the reads that race with a dispatch's own writes."""
-    solution = solver.solve(module, ["optional_tie", "split_binding"])
-    for op, index, result in solution.rows("optional_tie") if ties else ():
+def run(module: Module, solver: Solver, *, only_repairs: bool = False) -> None:
+    """Part the reads that race with a dispatch's own writes, and mark the optional ties."""
+    relations = ["split_binding", "read_by_rows", "optional_tie", "bypassed"]
+    solution = solver.solve(module, relations)
+    kernels = Kernels()
+    if racing := solution.rows("split_binding"):
+        for op, index in racing:
+            kernels.read_apart(op, index)
+        solution = solver.solve(module, relations)
+    if only_repairs:
+        return
+    if narrowed := solution.rows("read_by_rows"):
+        for op, index in narrowed:
+            kernels.read_by_rows(op, index)
+        solution = solver.solve(module, relations)
+    for op, index, result in solution.rows("optional_tie"):
         listed = list(op.attr(stream.OPTIONAL_TIES, [-1] * len(op.results)))
         listed[result.index] = index
         op.set_attr(stream.OPTIONAL_TIES, array_text(listed, "i64"))
-    kernels = Kernels()
-    for op, index in solution.rows("split_binding"):
-        kernels.read_apart(op, index)
+    for row in solution.rows("bypassed"):
+        _bypass(*row)
+
+
+def _bypass(dispatch: Operation, index: int, condition: int, when: int) -> None:
+    """Run `dispatch` only if its result would not be its operand `index`."""
+    choice = Builder.before(dispatch).create(
+        "scf.if", [dispatch.operands[condition]], [dispatch.result.type]
+    )
+    dispatch.result.replace_uses(choice.result)
+    for is_true in (1, 0):
+        at = Builder.at_end(choice.add_region().add_block(), dispatch)
+        if is_true != when:
+            dispatch.detach()
+            at.insert(dispatch)
+        at.create("scf.yield", [dispatch.operands[index] if is_true == when else dispatch.result])
 
 
 def settle_optional_ties(solution: Solution) -> None:

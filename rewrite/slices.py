@@ -1,43 +1,46 @@
-"""Lets the readers of a `stream.async.slice` read that range of its source."""
+"""Lets the users of a `stream.async.slice` use that range of its source."""
 
 from lastuse.ir.builder import Builder
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import stream
 from lastuse.ir.dialects.arith import constant_integer
 from lastuse.ir.types import INDEX
+from lastuse.rewrite.dispatches import Part, part_at, set_part
 
 
 def fold_slice(cut: Operation) -> None:
-    source, size, offset, end, length = cut.operands
+    source, size, offset, _, length = cut.operands
     for user, index in list(cut.result.uses):
         if user.name == "stream.resource.size":
             user.result.replace_uses(length)
             user.erase()
-        elif user.name == stream.UPDATE:
-            # A copy is an update whose source has a range.
-            user.name = "stream.async.copy"
-            user.set_operands([*user.operands[:4], source, size, offset, end, length])
         else:
-            size_at, offset_at, end_at = _range_operands(user, index)
-            user.set_operand(index, source)
-            user.set_operand(size_at, size)
-            for position in (offset_at, end_at):
-                shifted = _add(Builder.before(user), offset, user.operands[position])
-                user.set_operand(position, shifted)
+            use_range(user, index, source, size, offset)
     cut.erase()
 
 
-def _range_operands(op: Operation, index: int) -> tuple[int, int, int]:
-    """The indices of the size, offset and end that go with the resource operand `index`."""
-    if op.name not in stream.DISPATCHES:
-        return index + 1, index + 2, index + 3
-    workload, arguments, resources, *_ = op.attr("operandSegmentSizes")
-    position = [binding.operand for binding in stream.bindings(op)].index(index)
-    size_at = workload + arguments + position
-    return size_at, size_at + resources, size_at + 2 * resources
+def use_range(user: Operation, index: int, source: Value, size: Value, offset: Value) -> None:
+    """Operand `index` lies in `source`, from `offset` on. A result that is tied to it is all of that."""
+    at = Builder.before(user)
+    if user.name == stream.UPDATE and index == 4:
+        # A copy is an update whose source has a range.
+        user.name, length = "stream.async.copy", user.operands[5]
+        user.set_operands(
+            [*user.operands[:4], source, size, offset, add(at, offset, length), length]
+        )
+    elif user.name in stream.DISPATCHES:
+        _, _, start, end, length = part_at(user, index)
+        set_part(
+            user, index, Part(source, size, add(at, offset, start), add(at, offset, end), length)
+        )
+    else:
+        user.set_operand(index, source)
+        user.set_operand(index + 1, size)
+        for position in (index + 2, index + 3):
+            user.set_operand(position, add(at, offset, user.operands[position]))
 
 
-def _add(builder: Builder, left: Value, right: Value) -> Value:
+def add(builder: Builder, left: Value, right: Value) -> Value:
     first, second = constant_integer(left), constant_integer(right)
     if first == 0 or second == 0:
         return right if first == 0 else left

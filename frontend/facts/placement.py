@@ -1,11 +1,12 @@
 """Where the results of dispatches could be put, as `rules/schema/placement.dl` describes."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from lastuse.frontend.facts.provider import Request, provides
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import stream
 from lastuse.ir.dialects.arith import constant_integer
+from lastuse.ir.dialects.bounds import resolved
 from lastuse.ir.dialects.effects import Effect, effects_of
 from lastuse.ir.dialects.kernels import Kernel, kernel_of, result_positions
 
@@ -13,6 +14,18 @@ from lastuse.ir.dialects.kernels import Kernel, kernel_of, result_positions
 SMALL_BYTES = 1 << 12
 
 _MAKERS = frozenset({stream.ALLOCA, stream.CLONE, stream.DISPATCH, stream.SLICE, stream.SPLAT})
+_RANGED = frozenset(
+    {stream.DISPATCH, stream.SLICE, stream.UPDATE, "stream.async.copy", "stream.async.fill"}
+)
+_BRIEF = frozenset(
+    {
+        stream.AWAIT,
+        stream.SUBVIEW,
+        "stream.cmd.execute",
+        "stream.resource.dealloca",
+        "stream.resource.load",
+    }
+)
 _PREPARING = frozenset(
     {
         stream.ALLOCA,
@@ -31,7 +44,7 @@ def _dispatches(request: Request) -> Iterator[tuple[Operation, Kernel]]:
             yield op, kernel
 
 
-@provides("could_reuse", "small")
+@provides("could_reuse", "may_give_operand", "reads_rows")
 def _reuse(request: Request) -> None:
     for op, kernel in _dispatches(request):
         first, tied = stream.first_argument(op), stream.ties(op).values()
@@ -44,8 +57,52 @@ def _reuse(request: Request) -> None:
                 if stream.same_size(each.size, size)
                 and kernel.could_reuse(each.operand - first, position)
             ]
+        if "reads_rows" in request.wanted:
+            rows = (it.operand for it in whole if kernel.row_loads(it.operand - first))
+            request.rows["reads_rows"] += [(op.id, index) for index in rows]
+        if len(op.results) == 1 and not tied and (selection := kernel.selection()):
+            condition, *sides = (first + position for position in selection)
+            request.rows["may_give_operand"] += [
+                (op.id, index, condition, when) for index, when in zip(sides, (1, 0), strict=True)
+            ]
+
+
+@provides("small", "steady_size")
+def _sizes(request: Request) -> None:
+    for op in request.program.ops:
+        for result in result_positions(op) if op.name == stream.DISPATCH else ():
+            size = stream.result_sizes(op)[result.index]
             if (number := constant_integer(size)) is not None and number < SMALL_BYTES:
                 request.rows["small"].append((result.id,))
+            if size.block is not op.block:
+                request.rows["steady_size"].append((result.id,))
+
+
+@provides("takes_range", "range_number")
+def _ranges(request: Request) -> None:
+    numbers: dict[Hashable, int] = {}
+    for op in request.program.ops:
+        if op.name in _RANGED:
+            resources = (
+                at for at, value in enumerate(op.operands) if value.type.kind == "resource"
+            )
+            request.rows["takes_range"] += [(op.id, index) for index in resources]
+        if op.name in (stream.SLICE, stream.UPDATE):
+            ends = tuple(resolved(op.operands[2:4]))
+            request.rows["range_number"].append((op.id, numbers.setdefault(ends, len(numbers))))
+
+
+@provides("allocates_storage", "uses_briefly")
+def _commands(request: Request) -> None:
+    for op in request.program.ops:
+        if op.name == "stream.resource.alloca":
+            size = op.operands[0]
+            magnitude = (
+                64 if (number := constant_integer(size)) is None else (number - 1).bit_length()
+            )
+            request.rows["allocates_storage"].append((op.id, op.result.id, size.id, magnitude))
+        elif op.name in _BRIEF:
+            request.rows["uses_briefly"].append((op.id,))
 
 
 @provides("reads_while_writing")
@@ -88,4 +145,4 @@ def _lifetimes(request: Request) -> None:
     request.rows["stated_lifetime"] += [(value.id, stream.lifetime(value)) for value in resources]
 
 
-PROVIDERS = [_reuse, _races, _destinations, _lifetimes]
+PROVIDERS = [_reuse, _sizes, _ranges, _commands, _races, _destinations, _lifetimes]

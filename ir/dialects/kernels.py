@@ -1,6 +1,7 @@
 """The code that a `stream.async.dispatch` runs, and how it touches its bindings."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import flow, linalg, stream
@@ -9,8 +10,23 @@ from lastuse.ir.dialects.bounds import slice_bounds
 from lastuse.ir.ops import record_of
 from lastuse.ir.ops.record import stored
 from lastuse.ir.symbols import SymbolTables
+from lastuse.ir.types import Type
 
 SUBSPAN = "stream.binding.subspan"
+_ORDINAL = "iree_tensor_ext.dispatch.workload.ordinal"
+
+
+_MOST_ROW_LOADS = 8
+
+
+class RowLoad(NamedTuple):
+    """A load that stays within some rows of its binding, which are contiguous."""
+
+    load: Operation
+    #: The first row: a number, or an argument of the kernel.
+    start: int | Value
+    rows: int
+    row_bytes: int
 
 
 class Kernel:
@@ -58,6 +74,54 @@ class Kernel:
         is_sole = len(users) == 1 and users[0].name == name and flow.covers_binding(users[0])
         return users[0] if is_sole else None
 
+    def row_loads(self, position: int) -> list[RowLoad]:
+        """All that is done with an argument, if that is to load at most half of its rows."""
+        binding = self.binding(position)
+        tensor = binding.type.inner if binding and flow.access(binding) == "readonly" else None
+        if binding is None or tensor is None or not _has_plain_rows(tensor):
+            return []
+        found = []
+        for load, _ in binding.uses:
+            if load.name != flow.LOAD:
+                return []
+            start, rows, stride = (column[0] for column in slice_bounds(load))
+            if isinstance(start, Value) and start.producer and start.producer.name == _ORDINAL:
+                start = start.producer.operands[0]
+            is_known = isinstance(start, int) or start.owner is self.function.body
+            if not (is_known and isinstance(rows, int) and stride == 1):
+                return []
+            found.append(
+                RowLoad(load, start, rows, (tensor.byte_size or 0) // (tensor.shape[0] or 1))
+            )
+        is_few = 2 * sum(each.rows for each in found) <= (tensor.shape[0] or 0)
+        return found if is_few and len(found) <= _MOST_ROW_LOADS else []
+
+    def selection(self) -> tuple[int, int, int] | None:
+        """If all that it does is to give one of two whole arguments: the condition, and those two."""
+        loops = [op for op in self.function.body if op.regions]
+        if len(loops) != 1 or loops[0].name != linalg.GENERIC or len(loops[0].results) != 1:
+            return None
+        loop = loops[0]
+        chosen = loop.body.terminator.operands[0].producer
+        if chosen is None or chosen.name != "arith.select":
+            return None
+        if any(element.owner is not loop.body for element in chosen.operands):
+            return None
+        condition, *sides = (loop.operands[element.index] for element in chosen.operands)
+        arguments = self.function.body.arguments
+        loads = {
+            load.result: at
+            for at in range(len(arguments))
+            if (load := self._sole_access(at, flow.LOAD))
+        }
+        positions = [
+            loads[it]
+            for it in sides
+            if it in loads and self.could_reuse(loads[it], len(arguments) - 1)
+        ]
+        is_selection = condition.owner is self.function.body and len(positions) == 2
+        return (condition.index, positions[0], positions[1]) if is_selection else None
+
     def racing_loads(self, position: int) -> list[Operation]:
         """The loads of an argument that may see what this dispatch stores to it."""
         binding = self.binding(position)
@@ -86,6 +150,11 @@ def result_positions(dispatch: Operation) -> dict[Value, int]:
     tied = stream.ties(dispatch)
     untied = (result for result in dispatch.results if result.index not in tied)
     return {result: at for at, result in enumerate(untied, len(dispatch.segments()[1]))}
+
+
+def _has_plain_rows(tensor: Type) -> bool:
+    is_bytes = tensor.element.width in (8, 16, 32, 64, 128)
+    return bool(tensor.shape and tensor.byte_size and is_bytes and not tensor.parameters)
 
 
 def _races(load: Operation, store: Operation) -> bool:

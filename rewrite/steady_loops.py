@@ -1,0 +1,73 @@
+"""Takes allocations out of loops."""
+
+from lastuse.analysis.solver import Solver
+from lastuse.ir.builder import Builder, clone
+from lastuse.ir.core import Operation, Value
+from lastuse.ir.dialects import control, stream
+from lastuse.ir.dialects.func import EXECUTABLES
+from lastuse.ir.module import Module
+from lastuse.rewrite.dispatches import tie_to_allocation
+from lastuse.rewrite.timeline import TIMEPOINT, join
+
+
+def swap_buffers(module: Module, solver: Solver) -> None:
+    """Run it after `elide-copies`."""
+    if not _has_loop(module):
+        return
+    solution = solver.solve(module, ["swapped", "swaps_initial"])
+    with_initial = set(solution.members("swaps_initial"))
+    for loop, argument, value in solution.rows("swapped"):
+        _swap(loop, argument, value, uses_initial=argument in with_initial)
+
+
+def _swap(loop: Operation, argument: Value, value: Value, *, uses_initial: bool) -> None:
+    """The loop also carries the buffer to write next, and the one after that."""
+    allocation, leaving = tie_to_allocation(value), loop.body.terminator
+    allocation.move_before(loop)
+    following, later = (loop.body.add_argument(value.type) for _ in range(2))
+    allocation.result.replace_uses(following)
+    slot = argument.index - 1
+    if uses_initial:
+        second = loop.operands[len(loop.operands) - len(loop.results) + slot]
+    else:
+        second = Builder.before(loop).insert(clone(allocation)).result
+    loop.set_operands([*loop.operands, allocation.result, second])
+    leaving.set_operands([*leaving.operands, later, leaving.operands[slot]])
+    loop.add_result(value.type)
+    loop.add_result(value.type)
+
+
+def hoist_allocations(module: Module, solver: Solver) -> None:
+    """For the command phase of a module that `schedule` has put on a timeline."""
+    if not _has_loop(module):
+        return
+    for op, loop in solver.solve(module, ["allocated_before"]).rows("allocated_before"):
+        _hoist(op, loop)
+
+
+def _hoist(allocation: Operation, loop: Operation) -> None:
+    """Whatever waited for the allocation or its release now waits for what those waited for."""
+    storage, ready = allocation.results
+    size, *awaited = allocation.operands
+    uses = list(ready.uses)
+    joined = join(Builder.after(allocation), [ready, *awaited])
+    for user, index in uses:
+        user.set_operand(index, joined)
+    allocation.set_operands([size])
+    allocation.set_attr("indeterminate_lifetime", "unit")
+    allocation.move_before(loop)
+    pending = [storage]
+    while pending:
+        for user, index in list(pending.pop().uses):
+            if user.name in (stream.SUBVIEW, stream.AWAIT):
+                pending.append(user.results[index])
+            elif user.name == "stream.resource.dealloca":
+                awaited = user.operands[2:]
+                at = Builder.before(user)
+                done = awaited or at.create("stream.timepoint.immediate", [], [TIMEPOINT]).results
+                user.result.replace_uses(done[0])
+                user.erase()
+
+
+def _has_loop(module: Module) -> bool:
+    return any(op.name in control.SEQUENTIAL_LOOPS for op in module.root.walk(EXECUTABLES))
