@@ -24,7 +24,6 @@ _HOLDERS_OF_WEIGHTS = {
 }
 #: Smaller constants cost less to print than to set aside.
 _SMALLEST_WEIGHT = 64
-_RESHAPES = ("cast", "clone", "reshape", "_shape")
 _MARKS_OF_DONATION = ("jax.buffer_donor", "tf.aliasing_output")
 
 
@@ -42,7 +41,8 @@ class Compilation:
         #: What `export` has kept back, for `replace` to put in again.
         self.weights: list[Any] = []
         self.kernels: dict[str, Any] = {}
-        self.guarded: set[str] = set()
+        #: The globals that are public for the time being, and whether the shape of each is static.
+        self.guarded: dict[str, bool] = {}
 
     def answer(self, request: tuple[Any, ...], text: BinaryIO) -> tuple[str, str] | None:
         method, *arguments = request
@@ -136,24 +136,30 @@ class Compilation:
                     store.operands[0] = barrier.result
 
     def guard_state(self) -> None:
-        """Make each global that is given another's value public, to all but our own passes.
+        """Make each global that a function stores public, to all but our own passes.
 
-        IREE would merge the two, whatever they held before.
+        IREE merges one that is only given the value of another, or of a constant, with that.
         """
         ops = list(_top_level(self.module))
         state = [op for op in ops if op.name == "util.global" and "is_mutable" in op.attributes]
-        stores = _ops_named(self.module, "util.global.store", self.ir) if len(state) > 1 else ()
-        chained = {
-            it.attributes["global"].value for it in stores if _is_loaded(it.operands[0], self.ir)
+        stored = {
+            store.attributes["global"].value
+            for function in (ops if state else ())
+            if function.name != "util.initializer"
+            for store in _ops_named(function, "util.global.store", self.ir)
         }
-        private = (op for op in state if "sym_visibility" in op.attributes)
-        self.guarded |= chained.intersection(map(_name, private))
+        for op in state:
+            if "sym_visibility" in op.attributes and _name(op) in stored:
+                self.guarded[_name(op)] = "?" not in str(op.attributes["type"])
         self._set_visibility(self.module, "public")
 
     def _set_visibility(self, module: Any, visibility: str) -> None:
         for op in _top_level(module) if self.guarded else ():
-            if op.name == "util.global" and _name(op) in self.guarded:
-                op.attributes["sym_visibility"] = self.ir.StringAttr.get(visibility, self.context)
+            name = _name(op) if op.name == "util.global" else ""
+            # A size is as visible as its global, but only a private one is found to be constant.
+            if name in self.guarded or self.guarded.get(name.removesuffix("__size")):
+                stated = visibility if name in self.guarded else "private"
+                op.attributes["sym_visibility"] = self.ir.StringAttr.get(stated, self.context)
 
     def remove_shields(self) -> None:
         for barrier in _ops_named(self.module, _BARRIER, self.ir):
@@ -264,13 +270,6 @@ def _ops_named(root: Any, name: str, ir: Any) -> list[Any]:
 
     root.walk(note, ir.WalkOrder.PRE_ORDER)
     return found
-
-
-def _is_loaded(value: Any, ir: Any) -> bool:
-    """Whether `value` is that of a global, perhaps in another shape."""
-    while isinstance(value, ir.OpResult) and value.owner.operation.name.endswith(_RESHAPES):
-        value = value.owner.operands[0]
-    return isinstance(value, ir.OpResult) and value.owner.operation.name == "util.global.load"
 
 
 def _name(symbol: Any) -> str:

@@ -44,7 +44,7 @@ class Kernels:
         append_operand(dispatch, part_at(dispatch, index))
 
     def read_by_rows(self, dispatch: Operation, index: int) -> None:
-        """Give each load from operand `index` a slice of just its rows, as an operand of its own."""
+        """Give each load from operand `index` a slice of just its rows, as a new operand."""
         kernel, first = kernel_of(dispatch, self._symbols), stream.first_argument(dispatch)
         assert kernel is not None
         position, added = index - first, len(dispatch.segments()[1])

@@ -20,7 +20,7 @@ def fold_slice(cut: Operation) -> None:
 
 
 def use_range(user: Operation, index: int, source: Value, size: Value, offset: Value) -> None:
-    """Operand `index` lies in `source`, from `offset` on. A result that is tied to it is all of that."""
+    """Operand `index` lies in `source`, from `offset` on. A tied result is all of `source`."""
     at = Builder.before(user)
     if user.name == stream.UPDATE and index == 4:
         # A copy is an update whose source has a range.

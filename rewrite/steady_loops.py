@@ -14,27 +14,25 @@ def swap_buffers(module: Module, solver: Solver) -> None:
     """Run it after `elide-copies`."""
     if not _has_loop(module):
         return
-    solution = solver.solve(module, ["swapped", "swaps_initial"])
-    with_initial = set(solution.members("swaps_initial"))
+    solution = solver.solve(module, ["swapped", "spare_after"])
+    spares = dict(solution.rows("spare_after"))
     for loop, argument, value in solution.rows("swapped"):
-        _swap(loop, argument, value, uses_initial=argument in with_initial)
+        _swap(loop, argument, value, spares.get(argument))
 
 
-def _swap(loop: Operation, argument: Value, value: Value, *, uses_initial: bool) -> None:
-    """The loop also carries the buffer to write next, and the one after that."""
+def _swap(loop: Operation, argument: Value, value: Value, spare: Value | None) -> None:
+    """The loop also carries the buffer to write next, and without a `spare` the one after."""
     allocation, leaving = tie_to_allocation(value), loop.body.terminator
     allocation.move_before(loop)
-    following, later = (loop.body.add_argument(value.type) for _ in range(2))
-    allocation.result.replace_uses(following)
-    slot = argument.index - 1
-    if uses_initial:
-        second = loop.operands[len(loop.operands) - len(loop.results) + slot]
-    else:
-        second = Builder.before(loop).insert(clone(allocation)).result
-    loop.set_operands([*loop.operands, allocation.result, second])
-    leaving.set_operands([*leaving.operands, later, leaving.operands[slot]])
-    loop.add_result(value.type)
-    loop.add_result(value.type)
+    allocation.result.replace_uses(loop.body.add_argument(value.type))
+    initial, carried = [allocation.result], [spare or loop.body.add_argument(value.type)]
+    if spare is None:
+        initial.append(Builder.before(loop).insert(clone(allocation)).result)
+        carried.append(leaving.operands[argument.index - 1])
+    loop.set_operands([*loop.operands, *initial])
+    leaving.set_operands([*leaving.operands, *carried])
+    for _ in carried:
+        loop.add_result(value.type)
 
 
 def hoist_allocations(module: Module, solver: Solver) -> None:

@@ -51,6 +51,8 @@ class Kernel:
         load, store = self._sole_access(read, flow.LOAD), self._sole_access(written, flow.STORE)
         if load is None or store is None or load.segments()[1] != store.segments()[2]:
             return False
+        if load.operands[0].type.inner is not store.operands[1].type.inner:
+            return False
         value, type = store.operands[0], load.result.type
         loop = value.producer
         is_plain = value.type is type and not type.parameters and type.element.width >= 8
@@ -97,7 +99,7 @@ class Kernel:
         return found if is_few and len(found) <= _MOST_ROW_LOADS else []
 
     def selection(self) -> tuple[int, int, int] | None:
-        """If all that it does is to give one of two whole arguments: the condition, and those two."""
+        """If all that it does is to give one of two whole arguments: the condition, and those."""
         loops = [op for op in self.function.body if op.regions]
         if len(loops) != 1 or loops[0].name != linalg.GENERIC or len(loops[0].results) != 1:
             return None
@@ -158,13 +160,7 @@ def _has_plain_rows(tensor: Type) -> bool:
 
 
 def _races(load: Operation, store: Operation) -> bool:
-    axes = list(
-        zip(
-            zip(*slice_bounds(load), strict=True),
-            zip(*slice_bounds(store), strict=True),
-            strict=True,
-        )
-    )
+    axes = list(zip(*(zip(*slice_bounds(op), strict=True) for op in (load, store)), strict=True))
     if any(_are_apart(*axis) or _are_apart(*axis[::-1]) for axis in axes):
         return False
     # Along an axis of one element, the two are the same place or do not meet.
