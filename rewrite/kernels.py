@@ -1,11 +1,12 @@
 """Changes the bindings of a kernel, together with the operands of a dispatch of it."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import cast
 
 from lastuse.ir.attributes import DYNAMIC, Symbol, array_text
 from lastuse.ir.builder import Builder, clone, set_segments
 from lastuse.ir.core import Operation, Value
-from lastuse.ir.dialects import flow, stream
+from lastuse.ir.dialects import flow, linalg, stream
 from lastuse.ir.dialects.kernels import Kernel, kernel_of, result_positions
 from lastuse.ir.symbols import SymbolTables
 from lastuse.ir.syntax import quote, split_list
@@ -66,6 +67,24 @@ class Kernels:
                 append_operand(dispatch, part)
             else:
                 set_part(dispatch, index, part)
+
+    def fuse_paste(self, dispatch: Operation, paste: Operation) -> None:
+        """Let `dispatch` stand for `paste`, which only copies its result into another buffer."""
+        kernel, first = kernel_of(paste, self._symbols), stream.first_argument(paste)
+        found = kernel.paste() if kernel else None
+        assert found is not None
+        edit = ("pasting", tuple(paste.attr("entry_points")))
+        self._edit(dispatch, edit, lambda it: _store_as(it, found.store))
+        dispatch.move_before(paste)
+        target = part_at(paste, first + found.target)
+        index = append_operand(dispatch, target)
+        groups = dispatch.segments()
+        groups[1] += [paste.operands[first + position] for position in found.offsets]
+        set_segments(dispatch, groups)
+        add_ties(dispatch, {0: index})
+        set_part(dispatch, index, target)
+        paste.result.replace_uses(dispatch.result)
+        paste.erase()
 
     def _edit(
         self, dispatch: Operation, edit: tuple[str, Hashable], apply: Callable[[Kernel], None]
@@ -151,13 +170,53 @@ def _narrow(kernel: Kernel, position: int, added: int) -> None:
         _split_binding(kernel, position, [rows.load], number)
     for rows in found:
         load, binding = rows.load, rows.load.operands[0]
-        narrow = shaped_type("tensor", [rows.rows, *binding.type.shape[1:]], binding.type.element)
-        binding.type = parse_type(binding.type.text.replace(str(binding.type.inner), narrow.text))
+        _retype(binding, [rows.rows, *binding.type.shape[1:]])
         groups = load.segments()
         offsets = list(load.attr("static_offsets"))
         groups[2] = groups[2][offsets[0] == DYNAMIC :]
         set_segments(load, groups)
         load.set_attr("static_offsets", array_text([0, *offsets[1:]], "i64"))
+
+
+def _store_as(kernel: Kernel, pasting: Operation) -> None:
+    """Store the one result as `pasting` does in another kernel, with new arguments for offsets."""
+    body = kernel.function.body
+    binding = kernel.binding(len(body.arguments) - 1)
+    assert binding is not None
+    ((store, _),) = binding.uses
+    (pasted,), (target,), _, offsets, _, _ = pasting.segments()
+    if store.operands[0].type is not pasted.type:
+        _reshape(kernel, pasted.type.shape)
+    binding.type = target.type
+    added = [body.add_argument(INDEX) for _ in offsets]
+    set_segments(store, [store.operands[:1], [binding], [], added, [], []])
+    for name in ("static_offsets", "static_sizes", "static_strides"):
+        store.set_attr(name, pasting.attr_text(name))
+    _resign(kernel.function, lambda listed: [*listed, *["{}"] * len(added)])
+
+
+def _reshape(kernel: Kernel, shape: Sequence[int | None]) -> None:
+    """Give `shape` to all but the scalars of a kernel that works element by element."""
+    axes = ", ".join(f"d{axis}" for axis in range(len(shape)))
+    for op in kernel.function.body:
+        for value in (it for it in op.results if it.type.kind == "tensor" and it.type.shape):
+            value.type = shaped_type("tensor", shape, value.type.element)
+        if op.name == flow.LOAD and op.result.type.shape:
+            _retype(op.operands[0], shape)
+            set_segments(op, [op.operands[:1], [], [], [], []])
+            op.set_attr("static_offsets", array_text([0] * len(shape), "i64"))
+            op.set_attr("static_sizes", array_text(cast(list[int], shape), "i64"))
+            op.set_attr("static_strides", array_text([1] * len(shape), "i64"))
+        elif op.name == linalg.GENERIC:
+            maps = (f"affine_map<({axes}) -> ({axes if it.type.shape else ''})>" for it in op.operands)
+            op.set_attr("indexing_maps", f"[{', '.join(maps)}]")
+            parallel = ["#linalg.iterator_type<parallel>"] * len(shape)
+            op.set_attr("iterator_types", f"[{', '.join(parallel)}]")
+
+
+def _retype(binding: Value, shape: Sequence[int | None]) -> None:
+    tensor = shaped_type("tensor", shape, binding.type.element)
+    binding.type = parse_type(binding.type.text.replace(str(binding.type.inner), tensor.text))
 
 
 def _resign(function: Operation, rearrange: Callable[[list[str]], list[str]]) -> None:

@@ -13,7 +13,7 @@ from lastuse.rewrite.kernels import Kernels
 
 def run(module: Module, solver: Solver, *, only_repairs: bool = False) -> None:
     """Part the reads that race with a dispatch's own writes, and mark the optional ties."""
-    relations = ["split_binding", "read_by_rows", "optional_tie", "bypassed"]
+    relations = ["split_binding", "fused_paste", "read_by_rows", "optional_tie", "bypassed"]
     solution = solver.solve(module, relations)
     kernels = Kernels()
     if racing := solution.rows("split_binding"):
@@ -22,6 +22,10 @@ def run(module: Module, solver: Solver, *, only_repairs: bool = False) -> None:
         solution = solver.solve(module, relations)
     if only_repairs:
         return
+    if fused := solution.rows("fused_paste"):
+        for maker, paste in fused:
+            kernels.fuse_paste(maker, paste)
+        solution = solver.solve(module, relations)
     if narrowed := solution.rows("read_by_rows"):
         for op, index in narrowed:
             kernels.read_by_rows(op, index)

@@ -67,6 +67,23 @@ def _reuse(request: Request) -> None:
             ]
 
 
+@provides("could_paste")
+def _pastes(request: Request) -> None:
+    kernels = dict(_dispatches(request))
+    for op, kernel in kernels.items():
+        if len(op.results) != 1 or not (paste := kernel.paste()):
+            continue
+        first = stream.first_argument(op)
+        source, target = first + paste.source, first + paste.target
+        maker = op.operands[source].producer
+        if maker not in kernels or len(maker.results) != 1 or stream.ties(maker):
+            continue
+        is_whole = any(it.operand == source and stream.is_whole(it) for it in stream.bindings(op))
+        fits = kernels[maker].could_store_as(paste.store.operands[0].type)
+        if is_whole and fits and stream.ties(op) == {0: target}:
+            request.rows["could_paste"].append((maker.id, maker.result.id, op.id))
+
+
 @provides("small", "steady_size")
 def _sizes(request: Request) -> None:
     for op in request.program.ops:
@@ -145,4 +162,4 @@ def _lifetimes(request: Request) -> None:
     request.rows["stated_lifetime"] += [(value.id, stream.lifetime(value)) for value in resources]
 
 
-PROVIDERS = [_reuse, _sizes, _ranges, _commands, _races, _destinations, _lifetimes]
+PROVIDERS = [_reuse, _pastes, _sizes, _ranges, _commands, _races, _destinations, _lifetimes]

@@ -29,6 +29,16 @@ class RowLoad(NamedTuple):
     row_bytes: int
 
 
+class Paste(NamedTuple):
+    """All that a kernel does is to store one argument in a part of another."""
+
+    source: int
+    target: int
+    store: Operation
+    #: The argument that each dynamic offset is.
+    offsets: list[int]
+
+
 class Kernel:
     """A function with an argument for each operand of its dispatch, then each untied result."""
 
@@ -87,8 +97,7 @@ class Kernel:
             if load.name != flow.LOAD:
                 return []
             start, rows, stride = (column[0] for column in slice_bounds(load))
-            if isinstance(start, Value) and start.producer and start.producer.name == _ORDINAL:
-                start = start.producer.operands[0]
+            start = _unmarked(start) if isinstance(start, Value) else start
             is_known = isinstance(start, int) or start.owner is self.function.body
             if not (is_known and isinstance(rows, int) and stride == 1):
                 return []
@@ -124,6 +133,44 @@ class Kernel:
         is_selection = condition.owner is self.function.body and len(positions) == 2
         return (condition.index, positions[0], positions[1]) if is_selection else None
 
+    def paste(self) -> Paste | None:
+        body = self.function.body
+        stores = [op for op in body if op.name == flow.STORE]
+        positions = {self.binding(it.index): it.index for it in body.arguments}
+        if len(stores) != 1 or (load := stores[0].operands[0].producer) is None:
+            return None
+        _, (target,), dims, offsets, sizes, strides = stores[0].segments()
+        source = positions.get(load.operands[0]) if load.name == flow.LOAD else None
+        if source is None or self._sole_access(source, flow.LOAD) is None or dims or sizes or strides:
+            return None
+        offsets = list(map(_unmarked, offsets))
+        if target not in positions or any(it.owner is not body for it in offsets):
+            return None
+        return Paste(source, positions[target], stores[0], [it.index for it in offsets])
+
+    def could_store_as(self, type: Type) -> bool:
+        """Whether it makes its one result by elements, and could store them as a tensor of `type`."""
+        body = self.function.body
+        store = self._sole_access(len(body.arguments) - 1, flow.STORE)
+        loop = store.operands[0].producer if store else None
+        if loop is None or loop.name != linalg.GENERIC or len(loop.results) != 1:
+            return False
+        made, others = loop.result.type, [op for op in body if op is not loop]
+        if any(op.name.startswith(("linalg.", "iree_linalg_ext.")) or op.regions for op in others):
+            return False
+        if "reduction" in (loop.attr_text("iterator_types") or "") or not _has_plain_rows(type):
+            return False
+        if made is type:
+            return True
+        # IREE has flattened the loop. It can have any shape, if nothing depends on the indices.
+        tensors = [value for op in body for value in op.results if value.type.kind == "tensor"]
+        last = len(loop.operands) - 1
+        return (
+            (made.element, made.byte_size) == (type.element, type.byte_size)
+            and all(op.name != "linalg.index" for op in loop.walk())
+            and all(_is_operand_in_step(it, loop, last) for it in tensors if it is not loop.result)
+        )
+
     def racing_loads(self, position: int) -> list[Operation]:
         """The loads of an argument that may see what this dispatch stores to it."""
         binding = self.binding(position)
@@ -152,6 +199,29 @@ def result_positions(dispatch: Operation) -> dict[Value, int]:
     tied = stream.ties(dispatch)
     untied = (result for result in dispatch.results if result.index not in tied)
     return {result: at for at, result in enumerate(untied, len(dispatch.segments()[1]))}
+
+
+def _unmarked(index: Value) -> Value:
+    marker = index.producer
+    return marker.operands[0] if marker and marker.name == _ORDINAL else index
+
+
+def _is_operand_in_step(tensor: Value, loop: Operation, output: int) -> bool:
+    """Whether `tensor` is a scalar, or a whole binding or new tensor that only `loop` steps through."""
+    maker = tensor.producer
+    assert maker is not None
+    if maker.name == flow.LOAD:
+        is_whole = flow.covers_binding(maker) and len(maker.operands[0].uses) == 1
+    else:
+        is_whole = maker.name == "tensor.empty"
+    return not tensor.type.shape or (
+        is_whole
+        and tensor.type.shape == loop.result.type.shape
+        and all(
+            user is loop and (at == output or linalg.in_step(loop, at, output))
+            for user, at in tensor.uses
+        )
+    )
 
 
 def _has_plain_rows(tensor: Type) -> bool:

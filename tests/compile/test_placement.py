@@ -1,0 +1,148 @@
+"""Where `compile` puts results: NumPy says what is right, IREE's allocator what it cost."""
+
+import numpy as np
+import pytest
+
+from tests.compile.running import Instance, compile_vmvx, on_host
+from tests.compile.schedule import copied_bytes, kept_schedule
+
+N = 64
+MATRIX = np.arange(N * N, dtype=np.int32).reshape(N, N) % 97
+TYPES = {
+    "$M": f"tensor<{N}x{N}xi32>",
+    "$R": f"tensor<1x{N}xi32>",
+    "$S": "tensor<i32>",
+}
+
+
+def program(text):
+    for short, type in TYPES.items():
+        text = text.replace(short, type)
+    return text
+
+
+def looping(step, start="%x"):
+    """`step` makes `%next` of `%m` and the counter `%i`, twenty times."""
+    return program(f"""
+    func.func @main(%x: $M) -> $M {{
+      %zero = stablehlo.constant dense<0> : $S
+      %one = stablehlo.constant dense<1> : $S
+      %limit = stablehlo.constant dense<20> : $S
+      %twice = stablehlo.add %x, %x : $M
+      %r:2 = stablehlo.while(%i = %zero, %m = {start}) : $S, $M cond {{
+        %go = stablehlo.compare LT, %i, %limit : ($S, $S) -> tensor<i1>
+        stablehlo.return %go : tensor<i1>
+      }} do {{
+        {step}
+        %later = stablehlo.add %i, %one : $S
+        stablehlo.return %later, %next : $S, $M
+      }}
+      return %r#1 : $M
+    }}""")
+
+
+def measured(text, folder):
+    """The result for MATRIX, and how many matrices' worth of bytes a call allocates."""
+    instance = Instance(compile_vmvx(text, keep=folder).vmfb)
+    argument, statistics = instance.to_device(MATRIX), []
+    results = []
+    for _ in range(2):
+        statistics.append(instance.device.allocator.statistics["device_bytes_allocated"])
+        results += instance.call("main", argument)
+    first, second, kept = on_host([*results, argument])
+    np.testing.assert_array_equal(first, second)
+    np.testing.assert_array_equal(kept, MATRIX)
+    return first, (statistics[1] - statistics[0]) // MATRIX.nbytes
+
+
+TURN = """%turned = stablehlo.transpose %m, dims = [1, 0] : ($M) -> $M
+    %next = stablehlo.subtract %turned, %x : $M"""
+POKE_AND_TURN = """%row = stablehlo.slice %x [3:4, 0:64] : ($M) -> $R
+    %poked = stablehlo.dynamic_update_slice %m, %row, %i, %zero : ($M, $R, $S, $S) -> $M
+    %next = stablehlo.transpose %poked, dims = [1, 0] : ($M) -> $M"""
+
+
+@pytest.mark.parametrize(("start", "factor"), [("%x", 1), ("%twice", 2)])
+def test_a_carried_result_takes_turns_in_two_buffers(start, factor, tmp_path):
+    expected = factor * MATRIX
+    for _ in range(20):
+        expected = expected.T - MATRIX
+    result, allocated = measured(looping(TURN, start), tmp_path)
+    np.testing.assert_array_equal(result, expected)
+    assert allocated == 2
+
+
+def test_so_it_does_if_the_loop_also_writes_its_argument(tmp_path):
+    expected = 2 * MATRIX
+    for row in range(20):
+        expected[row] = MATRIX[3]
+        expected = expected.T.copy()
+    result, allocated = measured(looping(POKE_AND_TURN, "%twice"), tmp_path)
+    np.testing.assert_array_equal(result, expected)
+    assert allocated == 2
+
+
+def test_scratch_is_allocated_before_the_loop(tmp_path):
+    step = """%turned = stablehlo.transpose %m, dims = [1, 0] : ($M) -> $M
+        %scratch = stablehlo.optimization_barrier %turned : $M
+        %next = stablehlo.xor %m, %scratch : $M"""
+    expected = 2 * MATRIX
+    for _ in range(20):
+        expected = expected ^ expected.T
+    result, allocated = measured(looping(step, "%twice"), tmp_path)
+    np.testing.assert_array_equal(result, expected)
+    assert allocated <= 3
+
+
+def test_to_swap_two_rows_only_a_row_is_saved(tmp_path):
+    step = """%other = stablehlo.add %i, %limit : $S
+        %a = stablehlo.dynamic_slice %m, %i, %zero, sizes = [1, 64] : ($M, $S, $S) -> $R
+        %b = stablehlo.dynamic_slice %m, %other, %zero, sizes = [1, 64] : ($M, $S, $S) -> $R
+        %half = stablehlo.dynamic_update_slice %m, %b, %i, %zero : ($M, $R, $S, $S) -> $M
+        %next = stablehlo.dynamic_update_slice %half, %a, %other, %zero : ($M, $R, $S, $S) -> $M"""
+    result, allocated = measured(looping(step, "%twice"), tmp_path)
+    np.testing.assert_array_equal(result, 2 * MATRIX[np.r_[20:40, 0:20, 40:N]])
+    assert allocated == 1
+    assert copied_bytes(kept_schedule(tmp_path)) < MATRIX.nbytes
+
+
+def test_the_parts_of_an_inner_concatenation_are_made_in_it(tmp_path):
+    text = program("""func.func @main(%x: $M) -> tensor<64x128xi32> {
+      %a = stablehlo.add %x, %x : $M
+      %b = stablehlo.transpose %x, dims = [1, 0] : ($M) -> $M
+      %r = stablehlo.concatenate %a, %b, dim = 1 : ($M, $M) -> tensor<64x128xi32>
+      return %r : tensor<64x128xi32>
+    }""")
+    result, allocated = measured(text, tmp_path)
+    np.testing.assert_array_equal(result, np.hstack([2 * MATRIX, MATRIX.T]))
+    assert allocated == 2
+
+
+def test_a_part_that_is_computed_from_its_target_is_made_apart(tmp_path):
+    text = program("""func.func @main(%x: $M) -> $M {
+      %one = stablehlo.constant dense<1> : $S
+      %m = stablehlo.add %x, %x : $M
+      %kept = stablehlo.optimization_barrier %m : $M
+      %cut = stablehlo.slice %kept [0:63, 0:63] : ($M) -> tensor<63x63xi32>
+      %part = stablehlo.negate %cut : tensor<63x63xi32>
+      %r = stablehlo.dynamic_update_slice %kept, %part, %one, %one : ($M, tensor<63x63xi32>, $S, $S) -> $M
+      return %r : $M
+    }""")
+    expected = 2 * MATRIX
+    expected[1:, 1:] = -2 * MATRIX[:-1, :-1]
+    np.testing.assert_array_equal(measured(text, tmp_path)[0], expected)
+
+
+def test_state_that_is_reset_to_a_constant_starts_from_its_own_value():
+    text = """
+    util.global private mutable @state = dense<-5> : tensor<4xi32>
+    func.func @main(%x: tensor<4xi32>) -> tensor<4xi32> {
+      %old = util.global.load @state : tensor<4xi32>
+      %new = stablehlo.constant dense<[1, 2, 3, 4]> : tensor<4xi32>
+      util.global.store %new, @state : tensor<4xi32>
+      %r = stablehlo.add %old, %x : tensor<4xi32>
+      return %r : tensor<4xi32>
+    }"""
+    instance = Instance(compile_vmvx(text).vmfb)
+    calls = [instance.run([np.zeros(4, np.int32)]).results[0].tolist() for _ in range(2)]
+    assert calls == [[-5] * 4, [1, 2, 3, 4]]
