@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from lastuse._session import Options, Session, Source, open_session
+from lastuse.analysis.explain.hazards import Rejected
 from lastuse.compiler import models
 from lastuse.compiler.flags import Flags, parse_flags
 from lastuse.compiler.iree import Iree, IreeFailed, check_version
@@ -86,15 +87,16 @@ class ModelSession:
         with self.compilation() as first:
             try:
                 return attempt(first)
-            except IreeFailed as error:
+            except (IreeFailed, Rejected) as error:
                 if not first.is_lowered:
                     raise
                 failure = error
-        # IREE generates code for fewer kernels that work in place than for others.
+        # Less can go wrong in that form, and IREE generates code for more of its kernels.
         with self.compilation() as second:
             second.is_plain = True
             outcome = attempt(second)
-        message = f"no result is computed in place, since IREE failed on that form: {failure}"
+        cause = "the checker rejects" if isinstance(failure, Rejected) else "IREE failed on"
+        message = f"no result is computed in place, since {cause} that form: {failure}"
         warnings.warn(message, stacklevel=3)
         return outcome
 

@@ -105,6 +105,9 @@ class Iree:
         """
         module = self.module(kernels=kernels)
         yield module
+        self.replace(module)
+
+    def replace(self, module: Module) -> None:
         path = self.scratch / "edited.mlir"
         with self.timer.phase("print"):
             aliases = "".join(f"{name} = loc({it})\n" for name, it in module.locations.items())

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Collection
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -138,11 +137,11 @@ class Compilation:
     def _allocate(self, *, hoists: bool = False) -> None:
         iree = self.iree
         iree.run_passes(stream_phase.to_commands(self.flags))
-        with iree.edited() if hoists else nullcontext(iree.module()) as module:
-            if hoists:
-                steady_loops.hoist_allocations(module, self.solver)
-            self.outcome.calls, self.outcome.startup = measure(module)
-            self.on_commands(module)
+        module = iree.module()
+        if hoists and steady_loops.hoist_allocations(module, self.solver):
+            iree.replace(module)
+        self.outcome.calls, self.outcome.startup = measure(module)
+        self.on_commands(module)
 
     def _finish(self, output: Path) -> Outcome:
         iree, flags = self.iree, self.flags

@@ -208,7 +208,9 @@ def _reshape(kernel: Kernel, shape: Sequence[int | None]) -> None:
             op.set_attr("static_sizes", array_text(cast(list[int], shape), "i64"))
             op.set_attr("static_strides", array_text([1] * len(shape), "i64"))
         elif op.name == linalg.GENERIC:
-            maps = (f"affine_map<({axes}) -> ({axes if it.type.shape else ''})>" for it in op.operands)
+            maps = (
+                f"affine_map<({axes}) -> ({axes if it.type.shape else ''})>" for it in op.operands
+            )
             op.set_attr("indexing_maps", f"[{', '.join(maps)}]")
             parallel = ["#linalg.iterator_type<parallel>"] * len(shape)
             op.set_attr("iterator_types", f"[{', '.join(parallel)}]")

@@ -9,6 +9,7 @@ from lastuse.ir.core import Operation
 from lastuse.ir.dialects import stream
 from lastuse.ir.module import Module
 from lastuse.rewrite.kernels import Kernels
+from lastuse.rewrite.slices import split_copy
 
 
 def run(module: Module, solver: Solver, *, only_repairs: bool = False) -> None:
@@ -28,7 +29,10 @@ def run(module: Module, solver: Solver, *, only_repairs: bool = False) -> None:
         solution = solver.solve(module, relations)
     if narrowed := solution.rows("read_by_rows"):
         for op, index in narrowed:
-            kernels.read_by_rows(op, index)
+            if op.name == stream.DISPATCH:
+                kernels.read_by_rows(op, index)
+            else:
+                split_copy(op)
         solution = solver.solve(module, relations)
     for op, index, result in solution.rows("optional_tie"):
         listed = list(op.attr(stream.OPTIONAL_TIES, [-1] * len(op.results)))

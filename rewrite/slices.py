@@ -19,6 +19,15 @@ def fold_slice(cut: Operation) -> None:
     cut.erase()
 
 
+def split_copy(copy: Operation) -> None:
+    """Make a slice and an update of a `stream.async.copy`, so that each can go its own way."""
+    source, length = copy.operands[4], copy.operands[8]
+    affinity = {"affinity": it} if (it := stream.own_affinity(copy)) else None
+    cut = Builder.before(copy).create(stream.SLICE, copy.operands[4:], [source.type], affinity)
+    copy.name = stream.UPDATE
+    copy.set_operands([*copy.operands[:4], cut.result, length])
+
+
 def use_range(user: Operation, index: int, source: Value, size: Value, offset: Value) -> None:
     """Operand `index` lies in `source`, from `offset` on. A tied result is all of `source`."""
     at = Builder.before(user)

@@ -35,12 +35,14 @@ def _swap(loop: Operation, argument: Value, value: Value, spare: Value | None) -
         loop.add_result(value.type)
 
 
-def hoist_allocations(module: Module, solver: Solver) -> None:
-    """For the command phase of a module that `schedule` has put on a timeline."""
+def hoist_allocations(module: Module, solver: Solver) -> bool:
+    """For the command phase of a module on a timeline. Returns whether anything has moved."""
     if not _has_loop(module):
-        return
-    for op, loop in solver.solve(module, ["allocated_before"]).rows("allocated_before"):
+        return False
+    rows = solver.solve(module, ["allocated_before"]).rows("allocated_before")
+    for op, loop in rows:
         _hoist(op, loop)
+    return bool(rows)
 
 
 def _hoist(allocation: Operation, loop: Operation) -> None:

@@ -67,6 +67,15 @@ def _reuse(request: Request) -> None:
             ]
 
 
+@provides("copies_range")
+def _small_copies(request: Request) -> None:
+    for op in request.program.ops:
+        if op.name == "stream.async.copy":
+            size, length = (constant_integer(op.operands[at]) for at in (5, 8))
+            if size is not None and length is not None and 2 * length <= size:
+                request.rows["copies_range"].append((op.id, 4))
+
+
 @provides("could_paste")
 def _pastes(request: Request) -> None:
     kernels = dict(_dispatches(request))
@@ -162,4 +171,14 @@ def _lifetimes(request: Request) -> None:
     request.rows["stated_lifetime"] += [(value.id, stream.lifetime(value)) for value in resources]
 
 
-PROVIDERS = [_reuse, _pastes, _sizes, _ranges, _commands, _races, _destinations, _lifetimes]
+PROVIDERS = [
+    _reuse,
+    _small_copies,
+    _pastes,
+    _sizes,
+    _ranges,
+    _commands,
+    _races,
+    _destinations,
+    _lifetimes,
+]

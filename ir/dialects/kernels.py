@@ -141,7 +141,13 @@ class Kernel:
             return None
         _, (target,), dims, offsets, sizes, strides = stores[0].segments()
         source = positions.get(load.operands[0]) if load.name == flow.LOAD else None
-        if source is None or self._sole_access(source, flow.LOAD) is None or dims or sizes or strides:
+        if (
+            source is None
+            or self._sole_access(source, flow.LOAD) is None
+            or dims
+            or sizes
+            or strides
+        ):
             return None
         offsets = list(map(_unmarked, offsets))
         if target not in positions or any(it.owner is not body for it in offsets):
@@ -149,7 +155,7 @@ class Kernel:
         return Paste(source, positions[target], stores[0], [it.index for it in offsets])
 
     def could_store_as(self, type: Type) -> bool:
-        """Whether it makes its one result by elements, and could store them as a tensor of `type`."""
+        """Whether it makes its one result by elements, and could store them as a `type`."""
         body = self.function.body
         store = self._sole_access(len(body.arguments) - 1, flow.STORE)
         loop = store.operands[0].producer if store else None
@@ -207,7 +213,7 @@ def _unmarked(index: Value) -> Value:
 
 
 def _is_operand_in_step(tensor: Value, loop: Operation, output: int) -> bool:
-    """Whether `tensor` is a scalar, or a whole binding or new tensor that only `loop` steps through."""
+    """Whether `tensor` is a scalar, or all of a binding or new, and only `loop` steps over it."""
     maker = tensor.producer
     assert maker is not None
     if maker.name == flow.LOAD:

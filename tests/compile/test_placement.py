@@ -83,12 +83,11 @@ def test_so_it_does_if_the_loop_also_writes_its_argument(tmp_path):
 
 
 def test_scratch_is_allocated_before_the_loop(tmp_path):
-    step = """%turned = stablehlo.transpose %m, dims = [1, 0] : ($M) -> $M
-        %scratch = stablehlo.optimization_barrier %turned : $M
-        %next = stablehlo.xor %m, %scratch : $M"""
+    step = """%scratch = stablehlo.dot %m, %x : ($M, $M) -> $M
+        %next = stablehlo.dot %x, %scratch : ($M, $M) -> $M"""
     expected = 2 * MATRIX
     for _ in range(20):
-        expected = expected ^ expected.T
+        expected = MATRIX @ (expected @ MATRIX)
     result, allocated = measured(looping(step, "%twice"), tmp_path)
     np.testing.assert_array_equal(result, expected)
     assert allocated <= 3
