@@ -11,7 +11,7 @@ from lastuse.rewrite.clones import cast, clone_operand, clone_result, remake_ope
 from lastuse.rewrite.edges import isolate_edges
 from lastuse.rewrite.emplace import drop_named_write
 from lastuse.rewrite.reorder import solve_reordered
-from lastuse.rewrite.respell import respell
+from lastuse.rewrite.respell import keep_copies_and_ties
 from lastuse.rewrite.reuse import settle_optional_ties
 from lastuse.rewrite.slices import fold_slice
 
@@ -40,9 +40,7 @@ def run(module: Module, solver: Solver) -> None:
             drop_named_write(update)
         for origin in solution.members("saved"):
             clone_result(origin)
-    for op in solution.program.ops:
-        if op.parent is not None:
-            respell(op)
+    keep_copies_and_ties(module, solver)
 
 
 def _record(solver: Solver, solution: Solution, *, slices: bool) -> None:

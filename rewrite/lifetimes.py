@@ -22,8 +22,7 @@ def run(module: Module, solver: Solver) -> None:
             )
         elif op.name in (stream.CAST, stream.SLICE):
             _settle(op)
-    for op in solution.program.ops:
-        keep_reading_early(op)
+    keep_reading_early(module, solver)
 
 
 def _settle(op: Operation) -> None:

@@ -22,6 +22,7 @@ _TOPICS = (
     "folding",
     "closures",
     "streams",
+    "spelling",
     "steps",
     "placement",
 )
