@@ -1,7 +1,7 @@
 PYTHON ?= python3
 FUZZ_MINUTES ?= 60
 BIN := .venv/bin
-FOLDERS := ir frontend rules analysis backend rewrite compiler batch
+FOLDERS := support ir rules frontend datalog analysis backend rewrite compiler batch explanations
 
 .PHONY: demo test lint types layers linked test-thorough test-pretrained test-package surface docs fuzz figures
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from lastuse.analysis.engines import solve
 from lastuse.analysis.journal import Step
 from lastuse.analysis.solver import Solver
+from lastuse.datalog.engines import solve
 from lastuse.frontend.facts.steps.control import program_graph
 from lastuse.frontend.facts.steps.graph import Graph
 from lastuse.frontend.facts.steps.names import TIMEPOINT

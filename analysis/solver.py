@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from lastuse.analysis.engines import Row, Rules, solve
 from lastuse.analysis.journal import Decision
+from lastuse.datalog.engines import Row, Rules, solve
 from lastuse.frontend.facts import extract_facts
 from lastuse.frontend.numbering import Numbering
 from lastuse.frontend.settings import Settings
 from lastuse.ir.module import Module
-from lastuse.ir.timing import Timer
+from lastuse.support.timing import Timer
 
 
 @dataclass(frozen=True)

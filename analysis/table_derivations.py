@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator
 
-from lastuse.analysis.engines import Derivation, Row, Rules, derive
 from lastuse.analysis.solver import Solver
 from lastuse.analysis.table_formats import printable
 from lastuse.analysis.tables import ID_TYPES, Labels
+from lastuse.datalog.engines import Derivation, Row, Rules, derive
 from lastuse.frontend.facts import extract_facts
 
 

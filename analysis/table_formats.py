@@ -9,7 +9,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from lastuse.analysis.tables import Table
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 
 if TYPE_CHECKING:
     import pandas as pd

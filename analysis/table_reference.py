@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
-from lastuse.analysis.engines import Relation, Rules, load_rules
 from lastuse.analysis.table_formats import printable, terminal_text
 from lastuse.analysis.tables import Column, Table, listed_relations, plain_table, table_columns
+from lastuse.datalog.engines import Relation, Rules, load_rules
 
 _SUMMARY = [Column("relation", "text"), Column("rows", "integer"), Column("meaning", "text")]
 _DESCRIPTION = [Column(name, "text") for name in ("relation", "column", "type", "meaning")]

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from lastuse.analysis.engines import Relation, Row, Rules
 from lastuse.analysis.solver import Solution, Solver
+from lastuse.datalog.engines import Relation, Row, Rules
 from lastuse.frontend.numbering import Numbering
 from lastuse.ir.core import Block, Operation, Value
 from lastuse.ir.dialects import func

@@ -6,62 +6,64 @@ Each command of the command line is a call of one function here, with the same o
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+from lastuse.support import VERSION
+
+__version__ = VERSION
 
 if TYPE_CHECKING:
-    from lastuse._analysis import Analysis as Analysis
-    from lastuse._analyze import analyze as analyze
-    from lastuse._check import CheckResult as CheckResult
-    from lastuse._check import check as check
-    from lastuse._compare import compare as compare
-    from lastuse._compile import CompiledModel as CompiledModel
-    from lastuse._compile import compile as compile
-    from lastuse._corpus import analyze_corpus as analyze_corpus
-    from lastuse._corpus import open_results as open_results
-    from lastuse._corpus_session import CorpusOptions as CorpusOptions
-    from lastuse._explain import Explanation as Explanation
-    from lastuse._explain import explain as explain
-    from lastuse._facts import write_facts as write_facts
-    from lastuse._optimize import optimize as optimize
-    from lastuse._report import report as report
-    from lastuse._run import RunResult as RunResult
-    from lastuse._run import run as run
-    from lastuse._session import Options as Options
-    from lastuse._verify import verify as verify
-    from lastuse.analysis.explain.findings import Finding as Finding
-    from lastuse.analysis.explain.hazards import Rejected as Rejected
-    from lastuse.analysis.explain.hazards import Verification as Verification
     from lastuse.batch.comparison import Comparison as Comparison
     from lastuse.batch.results import Results as Results
-    from lastuse.ir.errors import LastuseError as LastuseError
+    from lastuse.commands.analysis import Analysis as Analysis
+    from lastuse.commands.analyze import analyze as analyze
+    from lastuse.commands.check import CheckResult as CheckResult
+    from lastuse.commands.check import check as check
+    from lastuse.commands.compare import compare as compare
+    from lastuse.commands.compile import CompiledModel as CompiledModel
+    from lastuse.commands.compile import compile as compile
+    from lastuse.commands.corpus import analyze_corpus as analyze_corpus
+    from lastuse.commands.corpus import open_results as open_results
+    from lastuse.commands.explain import Explanation as Explanation
+    from lastuse.commands.explain import explain as explain
+    from lastuse.commands.facts import write_facts as write_facts
+    from lastuse.commands.optimize import optimize as optimize
+    from lastuse.commands.report import report as report
+    from lastuse.commands.run import RunResult as RunResult
+    from lastuse.commands.run import run as run
+    from lastuse.commands.verify import verify as verify
+    from lastuse.explanations.findings.finding import Finding as Finding
+    from lastuse.explanations.passes.hazards import Rejected as Rejected
+    from lastuse.explanations.passes.hazards import Verification as Verification
+    from lastuse.session.corpus import CorpusOptions as CorpusOptions
+    from lastuse.session.program import Options as Options
+    from lastuse.support.errors import LastuseError as LastuseError
 
 # Each name is imported when it is first used, so that a command loads only what it needs.
 _HOMES = {
-    "Analysis": "_analysis",
-    "CheckResult": "_check",
+    "Analysis": "commands.analysis",
+    "CheckResult": "commands.check",
     "Comparison": "batch.comparison",
-    "CompiledModel": "_compile",
-    "CorpusOptions": "_corpus_session",
-    "Explanation": "_explain",
-    "Finding": "analysis.explain.findings",
-    "LastuseError": "ir.errors",
-    "Options": "_session",
-    "Rejected": "analysis.explain.hazards",
+    "CompiledModel": "commands.compile",
+    "CorpusOptions": "session.corpus",
+    "Explanation": "commands.explain",
+    "Finding": "explanations.findings.finding",
+    "LastuseError": "support.errors",
+    "Options": "session.program",
+    "Rejected": "explanations.passes.hazards",
     "Results": "batch.results",
-    "RunResult": "_run",
-    "Verification": "analysis.explain.hazards",
-    "analyze": "_analyze",
-    "analyze_corpus": "_corpus",
-    "check": "_check",
-    "compare": "_compare",
-    "compile": "_compile",
-    "explain": "_explain",
-    "open_results": "_corpus",
-    "optimize": "_optimize",
-    "report": "_report",
-    "run": "_run",
-    "verify": "_verify",
-    "write_facts": "_facts",
+    "RunResult": "commands.run",
+    "Verification": "explanations.passes.hazards",
+    "analyze": "commands.analyze",
+    "analyze_corpus": "commands.corpus",
+    "check": "commands.check",
+    "compare": "commands.compare",
+    "compile": "commands.compile",
+    "explain": "commands.explain",
+    "open_results": "commands.corpus",
+    "optimize": "commands.optimize",
+    "report": "commands.report",
+    "run": "commands.run",
+    "verify": "commands.verify",
+    "write_facts": "commands.facts",
 }
 
 if not TYPE_CHECKING:

@@ -9,9 +9,9 @@ import numpy as np
 
 from lastuse.backend.storage import from_bytes
 from lastuse.backend.values import BYTE, Array, Trap, as_bytes, frozen, resolve_shape
-from lastuse.ir.errors import LastuseError, Place
 from lastuse.ir.syntax import STRING, unquote
 from lastuse.ir.types import parse_type
+from lastuse.support.errors import LastuseError, Place
 
 #: For each scope, the bytes or the array of each key. The scope of a key without one is "".
 Parameters = Mapping[str, Mapping[str, Any]]

@@ -31,9 +31,9 @@ from lastuse.backend.values import (
 )
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import func
-from lastuse.ir.errors import LastuseError
 from lastuse.ir.module import Module
 from lastuse.ir.types import Type
+from lastuse.support.errors import LastuseError
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ from lastuse.backend.values import Array, Trap, dtype_of
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import func, stream
 from lastuse.ir.dialects.arith import constant_integer
-from lastuse.ir.errors import LastuseError, Place
 from lastuse.ir.module import Module
 from lastuse.ir.symbols import SymbolTables
 from lastuse.ir.types import Type, parse_type, shaped_type
+from lastuse.support.errors import LastuseError, Place
 
 HANDLES = ("!hal.device", "!hal.fence", "!stream.timepoint")
 _IMPORTS = {"stream.tensor.import": "result_encoding", "hal.tensor.import": "target_encoding"}

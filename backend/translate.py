@@ -18,7 +18,7 @@ from lastuse.backend.values import Trap
 from lastuse.ir.core import Block, Operation, Region, Value
 from lastuse.ir.dialects import func
 from lastuse.ir.dialects.control import BRANCHES, branch_transfers
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 
 Frame = list[Any]
 Step = Callable[[Frame], None]

@@ -20,8 +20,8 @@ from distributed import Client, Future, KilledWorker, LocalCluster
 from lastuse.batch import worker
 from lastuse.batch.corpus import Piece
 from lastuse.batch.job import CRASHED, Outcome, failure, unreadable
-from lastuse.frontend.servers import describe_memory_limit
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
+from lastuse.support.servers import describe_memory_limit
 
 LOOPBACK = "127.0.0.1"
 

@@ -9,7 +9,7 @@ import pandas as pd
 from lastuse.batch.results import Results
 from lastuse.batch.summary import ROWS_SHOWN, count_statuses, section, status_line
 from lastuse.batch.variants import COUNTS, DIFFERENCES, FAILED, MEASURES, WRONG
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 
 _VERDICTS = ["correct", "wrong", "unchecked", "failed"]
 _FIGURES = ["copies", "bytes", "unsized", "hoists", "executed_copies"]

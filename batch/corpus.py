@@ -13,7 +13,7 @@ from typing import NamedTuple
 from lastuse.frontend import files
 from lastuse.frontend.files import PathName
 from lastuse.frontend.units import Unit, select_units, split_dumps
-from lastuse.ir.errors import LastuseError, Place
+from lastuse.support.errors import LastuseError, Place
 
 #: What counts in a folder. A file that is named, or that a pattern matches, may have any suffix.
 SUFFIXES = (".mlir", ".mlirbc")

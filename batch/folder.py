@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 
 from lastuse.batch import layout
 from lastuse.batch.layout import MANIFEST, UNITS, Manifest, Segment
-from lastuse.ir.errors import LastuseError, Place
+from lastuse.support.errors import LastuseError, Place
 
 #: A kill loses no more work than this.
 COMMIT_SECONDS = 5.0

@@ -15,13 +15,13 @@ from lastuse.analysis.solver import Solver
 from lastuse.analysis.tables import Column, Table
 from lastuse.batch.corpus import Piece
 from lastuse.batch.layout import UNITS, Columns, schema_of
-from lastuse.frontend.servers import describe_memory_limit
 from lastuse.frontend.translator import Crashed
 from lastuse.frontend.verifier import blaming_input
 from lastuse.ir.core import Operation
-from lastuse.ir.errors import LastuseError
 from lastuse.ir.module import Module
-from lastuse.ir.timing import Timer
+from lastuse.support.errors import LastuseError
+from lastuse.support.servers import describe_memory_limit
+from lastuse.support.timing import Timer
 
 OK, INVALID, ERROR = "ok", "invalid", "error"
 TIMEOUT, MEMORY, CRASHED = "timeout", "memory", "crashed"

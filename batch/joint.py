@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from lastuse.analysis.datalog.load import load_widened
-from lastuse.analysis.datalog.program import PROGRAMS
-from lastuse.analysis.engines import Facts, Row, Rules, solve
-from lastuse.ir.timing import Timer
+from lastuse.datalog.engines import Facts, Row, Rules, solve
+from lastuse.datalog.load import load_widened
+from lastuse.datalog.program import PROGRAMS
+from lastuse.support.timing import Timer
 
 
 def can_solve_jointly(rules: Rules, engine: str) -> bool:

@@ -20,7 +20,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lastuse.ir.errors import LastuseError, Place
+from lastuse.support.errors import LastuseError, Place
 
 FORMAT, FORMAT_VERSION = "lastuse-results", 1
 MANIFEST, UNITS, RELATIONS = "manifest.json", "units", "relations/"

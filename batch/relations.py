@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from lastuse.analysis.engines import Facts, Row, Rules, solve
 from lastuse.analysis.sizes import byte_size
 from lastuse.analysis.tables import Labels, listed_relations, table_columns
 from lastuse.batch.job import (
@@ -16,9 +15,10 @@ from lastuse.batch.job import (
 )
 from lastuse.batch.joint import can_solve_jointly, solve_jointly
 from lastuse.batch.layout import RELATIONS
+from lastuse.datalog.engines import Facts, Row, Rules, solve
 from lastuse.frontend.facts import extract_facts
 from lastuse.frontend.numbering import Numbering
-from lastuse.ir.timing import Timer
+from lastuse.support.timing import Timer
 
 #: Its table gets one more column, `bytes`, which is null where a size is dynamic.
 KEPT_COPY = "kept_copy"

@@ -15,7 +15,7 @@ from lastuse.batch import layout
 from lastuse.batch.layout import RELATIONS, UNITS, Manifest, Segment
 from lastuse.batch.summary import Summary, summarize
 from lastuse.frontend.files import PathName
-from lastuse.ir.errors import LastuseError, Place
+from lastuse.support.errors import LastuseError, Place
 
 
 class Results:

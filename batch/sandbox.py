@@ -20,8 +20,8 @@ import psutil
 
 from lastuse.batch.corpus import Piece
 from lastuse.batch.job import CRASHED, MEMORY, TIMEOUT, Outcome, failure
-from lastuse.frontend.servers import Child, ServerDied, describe_memory_limit, describe_status
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
+from lastuse.support.servers import Child, ServerDied, describe_memory_limit, describe_status
 
 # Finding a process's children means reading all of /proc, so it is done less often.
 _CENSUS_SECONDS = 0.25

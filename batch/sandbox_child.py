@@ -8,7 +8,7 @@ import signal
 from typing import BinaryIO
 
 from lastuse.batch.job import Runner
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 
 _runner: Runner | None = None
 

@@ -6,8 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
-from lastuse.analysis.engines import Relation, Row, Rules, solve
-from lastuse.analysis.explain.leftovers import copies_left, explicit_copies
 from lastuse.analysis.journal import Decision
 from lastuse.analysis.solver import Solver
 from lastuse.analysis.tables import Labels, listed_relations, table_columns
@@ -24,12 +22,14 @@ from lastuse.batch.job import (
 )
 from lastuse.batch.layout import Columns
 from lastuse.batch.relations import warm_up
+from lastuse.datalog.engines import Relation, Row, Rules, solve
+from lastuse.explanations.passes.leftovers import copies_left, explicit_copies
 from lastuse.frontend.facts import extract_facts
 from lastuse.frontend.numbering import Numbering
 from lastuse.frontend.verifier import blaming_input
-from lastuse.ir.errors import LastuseError
 from lastuse.ir.module import Module
 from lastuse.rewrite.pipeline import run_passes
+from lastuse.support.errors import LastuseError
 
 MEASURES, COUNTS, DIFFERENCES = "measures", "counts", "differences/"
 CORRECT, WRONG, UNCHECKED, FAILED = "correct", "wrong", "unchecked", "failed"

@@ -11,7 +11,7 @@ import psutil
 
 import lastuse
 from benchmarks import compiled_copies, elide_chain, one_shot
-from lastuse.analysis.engines import engine_versions
+from lastuse.datalog.engines import engine_versions
 
 
 class Figure(NamedTuple):

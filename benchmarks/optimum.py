@@ -20,8 +20,8 @@ from typing import NamedTuple
 from benchmarks.placements.programs import program
 from benchmarks.placements.search import Costs, Placement, Search
 from benchmarks.placements.traces import entries
-from lastuse.analysis.engines import load_rules, variants
 from lastuse.analysis.solver import Solver
+from lastuse.datalog.engines import load_rules, variants
 from lastuse.frontend.reader import read_module
 from lastuse.ir.module import Module
 from lastuse.rewrite.pipeline import run_passes

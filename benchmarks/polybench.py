@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 from statistics import mean
 
-from lastuse.analysis.engines import load_rules
 from lastuse.analysis.solver import Solver
+from lastuse.datalog.engines import load_rules
 from lastuse.frontend.reader import read_module
 from lastuse.frontend.settings import Settings
 from lastuse.ir.dialects.control import LOOPS

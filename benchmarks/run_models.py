@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
-from lastuse.analysis.engines import load_rules
 from lastuse.analysis.solver import Solver
 from lastuse.backend import random_inputs, run_module
+from lastuse.datalog.engines import load_rules
 from lastuse.frontend.reader import read_module
 from lastuse.frontend.settings import Settings
 from lastuse.rewrite.pipeline import run_passes

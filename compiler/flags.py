@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from lastuse.frontend.files import read_file
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 
 PHASES = """start input abi preprocessing global-optimization dispatch-creation flow stream
     executable-sources executable-configurations executable-targets hal vm end""".split()  # noqa: SIM905

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from lastuse.ir.errors import LastuseError, Place
+from lastuse.support.errors import LastuseError, Place
 
 #: IREE lacks lowerings for some ops of older ONNX opsets.
 OLDEST_OPSET = 17

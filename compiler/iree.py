@@ -13,14 +13,14 @@ from lastuse.compiler import standby
 from lastuse.compiler.flags import Flags
 from lastuse.frontend.parser import parse_generic
 from lastuse.frontend.printer import print_generic
-from lastuse.frontend.servers import ServerDied, describe_status
 from lastuse.frontend.translator import Rejected
 from lastuse.frontend.weights import split_metadata
 from lastuse.ir.core import Operation, Value
-from lastuse.ir.errors import LastuseError, Place
 from lastuse.ir.module import Module, Source
 from lastuse.ir.syntax import STRING, unquote
-from lastuse.ir.timing import Timer
+from lastuse.support.errors import LastuseError, Place
+from lastuse.support.servers import ServerDied, describe_status
+from lastuse.support.timing import Timer
 
 #: `stream_phase.py` spells out the passes of these releases.
 SUPPORTED_VERSIONS = ("3.14",)

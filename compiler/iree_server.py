@@ -2,7 +2,7 @@
 
 It is run by path, and imports none of lastuse. IREE reads its flags once in the life of a process,
 so each compilation has its own. A request is the name of a method of `Compilation` and its
-arguments. `frontend/serving.py` describes the protocol.
+arguments. `support/serving.py` describes the protocol.
 """
 
 import ctypes

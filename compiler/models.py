@@ -10,7 +10,7 @@ from lastuse.compiler.frameworks import framework_source
 from lastuse.frontend import files
 from lastuse.frontend.translator import BYTECODE_MAGIC
 from lastuse.frontend.weights import lift_weights
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 
 _INPUT_DIALECTS = rb"(?:chlo|stablehlo|tm_tensor|torch|tosa|vhlo)"
 _INPUT_OP = re.compile(rb'(?m)^[ \t]*(?:%[^=\n"/]*= *)?"?' + _INPUT_DIALECTS + rb"\.[a-z]")

@@ -6,16 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lastuse.analysis.checker import find_faults
-from lastuse.analysis.explain.given import Given
-from lastuse.analysis.explain.hazards import Rejected, describe_faults
 from lastuse.analysis.solver import Solver
 from lastuse.compiler import boundary, stream_phase
 from lastuse.compiler.flags import PHASES, Flags
 from lastuse.compiler.iree import Iree
 from lastuse.compiler.traffic import Traffic, measure
+from lastuse.explanations.findings.given import Given
+from lastuse.explanations.passes.hazards import Rejected, describe_faults
 from lastuse.frontend.entry import entry_functions, with_entry
 from lastuse.frontend.facts.steps.plan import TensorPlan
-from lastuse.ir.errors import LastuseError
 from lastuse.ir.module import Module
 from lastuse.rewrite import (
     elide_copies,
@@ -27,6 +26,7 @@ from lastuse.rewrite import (
     schedule,
     steady_loops,
 )
+from lastuse.support.errors import LastuseError
 
 #: The passes of IREE's that may be kept beside ours.
 STOCK_PASSES = ("elision", "scheduling")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lastuse.frontend.files import PathName
-from lastuse.ir.errors import LastuseError, Place
+from lastuse.support.errors import LastuseError, Place
 
 #: An archive for IREE's default scope, or one for each scope.
 Parameters = PathName | Mapping[str, PathName]

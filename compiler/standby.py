@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lastuse.frontend.servers import Child
+from lastuse.support.servers import Child
 
 _SCRIPT = Path(__file__).with_name("iree_server.py")
 _waiting: list[Child] = []

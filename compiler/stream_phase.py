@@ -5,7 +5,7 @@ installed compiler.
 """
 
 from lastuse.compiler.flags import Flags
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 
 _CLEANUP = "iree-stream-cleanup-pipeline"
 

@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lastuse.compiler.runtime import LoadedModule, Parameters
-from lastuse.frontend.servers import describe_status
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
+from lastuse.support.servers import describe_status
 
 #: State shows in the second call, and what the second call did to it in the third.
 CALLS = 3

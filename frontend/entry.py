@@ -6,9 +6,9 @@ from dataclasses import replace
 from lastuse.frontend.settings import Settings
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import func
-from lastuse.ir.errors import LastuseError, Place
 from lastuse.ir.module import Module
 from lastuse.ir.types import Type
+from lastuse.support.errors import LastuseError, Place
 
 _BUFFER_KINDS = ("tensor", "memref", "resource")
 _HANDLES = ("!hal.buffer", "!hal.buffer_view", "!util.buffer")

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from lastuse.ir.errors import LastuseError, Place
+from lastuse.support.errors import LastuseError, Place
 
 STANDARD_STREAM = "-"
 MAX_FILE_SIZE = 4 << 30

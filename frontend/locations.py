@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lastuse.ir.core import Operation
-from lastuse.ir.errors import Place
 from lastuse.ir.module import Module
 from lastuse.ir.syntax import STRING, end_of_group, unquote
+from lastuse.support.errors import Place
 
 _LOCATION = re.compile(rf"{STRING}|//[^\n]*|[=,\[(<]\s*loc\(|(?<![\w.$%@#!])(loc)\(")
 _PART = re.compile(rf"(#[\w$.\-]+)|({STRING})(?::(\d+)(?::(\d+)(?: to :(\d+))?)?)?")

@@ -5,8 +5,8 @@ from array import array
 from itertools import accumulate
 from typing import NamedTuple
 
-from lastuse.ir.errors import LastuseError, Place
 from lastuse.ir.syntax import STRING
+from lastuse.support.errors import LastuseError, Place
 
 
 class NestingLimits(NamedTuple):

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from lastuse.frontend import files
 from lastuse.ir.core import Operation
-from lastuse.ir.errors import LastuseError, Place
 from lastuse.ir.module import Module
 from lastuse.ir.ops import BUILT_IN
 from lastuse.ir.ops.record import Effect, Operands, Record, everything, stored
+from lastuse.support.errors import LastuseError, Place
 
 _OPERAND_KEYS = ("reads", "writes", "replaces", "views", "measures")
 _FLAGS = {"pure": False, "traps": True, "on_memrefs": False}

@@ -14,7 +14,6 @@ from lastuse.frontend.grammar import (
 )
 from lastuse.frontend.verifier import same_type
 from lastuse.ir.core import Block, Operation, Region, Value
-from lastuse.ir.errors import LastuseError, Place
 from lastuse.ir.syntax import (
     STRING,
     SUFFIX_IDENTIFIER,
@@ -24,6 +23,7 @@ from lastuse.ir.syntax import (
     unquote,
 )
 from lastuse.ir.types import Type, is_well_formed, parse_type
+from lastuse.support.errors import LastuseError, Place
 
 _ALIAS_USE = re.compile(rf"{STRING}|[#!][A-Za-z_][\w$]*+(?![.<])")
 _ARGUMENT = re.compile(rf"(%{SUFFIX_IDENTIFIER})\s*:\s*(.+?)(?:\s+loc\((.*)\))?", re.DOTALL)

@@ -10,9 +10,9 @@ from lastuse.frontend.translator import BYTECODE_MAGIC, Rejected, Translator, ch
 from lastuse.frontend.units import is_partial_dump
 from lastuse.frontend.untranslated import explained, lacks_symbol, read_untranslated
 from lastuse.frontend.weights import lift_weights, split_metadata
-from lastuse.ir.errors import LastuseError, Place
 from lastuse.ir.module import Module, Source
-from lastuse.ir.timing import Timer
+from lastuse.support.errors import LastuseError, Place
+from lastuse.support.timing import Timer
 
 
 def read_module(

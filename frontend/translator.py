@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
-from lastuse.frontend.servers import BINDINGS, ServerDied, describe_memory_limit, describe_status
-from lastuse.ir.errors import LastuseError, Place
+from lastuse.support.errors import LastuseError, Place
+from lastuse.support.servers import BINDINGS, ServerDied, describe_memory_limit, describe_status
 
 BYTECODE_MAGIC = b"ML\xefR"
 

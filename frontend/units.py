@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from lastuse.frontend.translator import BYTECODE_MAGIC
-from lastuse.ir.errors import LastuseError, Place
+from lastuse.support.errors import LastuseError, Place
 
 CASE_SEPARATOR = b"// -----\n"
 

@@ -6,8 +6,8 @@ from itertools import accumulate
 from lastuse.frontend.parser import parse_generic
 from lastuse.frontend.translator import Crashed, Rejected, Translator, Unavailable
 from lastuse.frontend.verifier import verify
-from lastuse.ir.errors import LastuseError
 from lastuse.ir.module import Module, Source
+from lastuse.support.errors import LastuseError
 
 # We read the operands of these by position, so what IREE's version refuses we would misread.
 _MODELLED = (

@@ -9,10 +9,10 @@ from lastuse.frontend.units import is_partial_dump
 from lastuse.frontend.untranslated import lacks_symbol
 from lastuse.frontend.weights import restore_weights, split_metadata
 from lastuse.ir.core import Operation, Value
-from lastuse.ir.errors import LastuseError, Place
 from lastuse.ir.module import Module
 from lastuse.ir.syntax import quote
-from lastuse.ir.timing import Timer
+from lastuse.support.errors import LastuseError, Place
+from lastuse.support.timing import Timer
 
 
 def write_module(

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lastuse.ir.core import Operation
-from lastuse.ir.errors import LastuseError, Place
+from lastuse.support.errors import LastuseError, Place
 
 
 class Weight(NamedTuple):

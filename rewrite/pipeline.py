@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from lastuse.analysis.solver import Solver
 from lastuse.ir.dialects.func import EXECUTABLES
-from lastuse.ir.errors import LastuseError
 from lastuse.ir.module import Module
+from lastuse.support.errors import LastuseError
 
 if TYPE_CHECKING:
-    from lastuse.analysis.certification import Verdict
+    from lastuse.rewrite.certification import Verdict
 
 _CERTIFIED = frozenset({"materialize-cow", "elide-copies", "bufferize", "form-streams"})
 PASSES = (
@@ -68,7 +68,7 @@ def run_certified(
     if _CERTIFIED.isdisjoint(chosen):
         run_passes(module, solver, chosen)
         return None
-    from lastuse.analysis.certification import Certifier
+    from lastuse.rewrite.certification import Certifier
 
     certifier = Certifier(module, solver)
     for name in chosen:

@@ -24,9 +24,10 @@ def _change_in_place(cut: Operation, update: Operation, last: Operation, names: 
     """`names` are those of the source's storage. Each use gets the latest of them."""
     current, size, offset = cut.operands[:3]
     pieces = {cut.result}
-    op = cut.next
-    while op is not None and op.id <= last.id:
-        op, user = op.next, op
+    users = [cut]
+    while (op := users[-1].next) is not None and op.id <= last.id:
+        users.append(op)
+    for user in users[1:]:
         if user is update:
             update.result.replace_uses(current)
             update.erase()

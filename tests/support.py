@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from lastuse.analysis.engines import load_rules
 from lastuse.analysis.solver import Solver
+from lastuse.datalog.engines import load_rules
 from lastuse.frontend.reader import read_module
 from lastuse.frontend.settings import Settings
 from lastuse.frontend.writer import write_module

@@ -63,7 +63,7 @@ def _run(arguments: Sequence[str], is_process: bool) -> int:
 
         standby.start()
     elif is_process and arguments and arguments[0] in COMMANDS:
-        from lastuse.frontend.servers import BINDINGS
+        from lastuse.support.servers import BINDINGS
 
         BINDINGS.start()
     from lastuse.cli.parser import parse_arguments
@@ -83,7 +83,7 @@ def _warn(message: object, *_: object, **__: object) -> None:
 
 
 def _report(error: Exception) -> None:
-    from lastuse.ir.errors import LastuseError
+    from lastuse.support.errors import LastuseError
 
     if isinstance(error, LastuseError):
         message = str(error) if error.place else f"lastuse: {error}"

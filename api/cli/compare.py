@@ -4,8 +4,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 import lastuse
-from lastuse.analysis.engines import variants
 from lastuse.cli import FINDING, batch, options
+from lastuse.datalog.engines import variants
 
 EXAMPLE = """\
 lastuse compare cases/ --variants default,original --check

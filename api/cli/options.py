@@ -4,7 +4,7 @@ import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError
 
-from lastuse.analysis.engines import ENGINES, variants
+from lastuse.datalog.engines import ENGINES, variants
 from lastuse.frontend.nesting import NestingLimits
 from lastuse.rewrite.pipeline import PASSES
 

@@ -20,7 +20,7 @@ class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
         from importlib.metadata import version
 
-        from lastuse.analysis.engines import engine_versions
+        from lastuse.datalog.engines import engine_versions
 
         found = engine_versions()
         print(f"lastuse {lastuse.__version__}")

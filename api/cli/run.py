@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import lastuse
-from lastuse._session import BadCases
 from lastuse.cli import options
+from lastuse.session.program import BadCases
 
 EXAMPLE = """\
 lastuse run model.mlir --inputs in.npz --outputs out.npz

@@ -4,8 +4,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 import lastuse
-from lastuse._session import BadCases
 from lastuse.cli import FINDING, options
+from lastuse.session.program import BadCases
 
 EXAMPLE = """\
 lastuse verify elided.mlir

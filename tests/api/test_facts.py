@@ -4,7 +4,7 @@ import shlex
 import subprocess
 
 import lastuse
-from lastuse.analysis.engines import load_rules
+from lastuse.datalog.engines import load_rules
 from tests.api.conftest import SELECT, UPDATE
 from tests.support import CASES, ROOT, needs_souffle, parse, solver
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import lastuse
-from lastuse import _execution
-from lastuse._check import array_difference
+from lastuse.commands.check import array_difference
+from lastuse.session import execution
 from tests.api.conftest import SELECT, UPDATE
 from tests.support import CASES, MODELS, header
 
@@ -177,7 +177,7 @@ def test_check_says_what_a_faulty_pass_changed(damage, finding, cli, file, monke
         damage({op.name: op for op in body} | {("arith.constant", 1): body[1]})
 
     assert cli("check", file(MEMREF)).status == 0
-    monkeypatch.setattr("lastuse._execution.run_passes", faulty)
+    monkeypatch.setattr("lastuse.session.execution.run_passes", faulty)
     done = cli("check", file(MEMREF))
     assert done.status == 1 and finding in done.out
 
@@ -187,9 +187,9 @@ def test_check_sees_an_overwritten_input(monkeypatch):
         solver.settings = replace(solver.settings, donate=(0,))
         real(module, solver, passes)
 
-    real = _execution.run_passes
+    real = execution.run_passes
     assert lastuse.check(UPDATE.encode())
-    monkeypatch.setattr(_execution, "run_passes", donating)
+    monkeypatch.setattr(execution, "run_passes", donating)
     assert "overwrites a borrowed input" in lastuse.check(UPDATE.encode()).findings[-1]
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from lastuse.backend.attributes import is_understood
 from lastuse.backend.translate import TRANSLATORS
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 from tests.backend.running import results
 from tests.support import count_ops, optimized
 

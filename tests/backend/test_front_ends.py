@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lastuse.backend import random_inputs
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 from tests.backend.running import results, run
 from tests.backend.with_iree import iree_compile
 from tests.compile.running import VMVX, Instance

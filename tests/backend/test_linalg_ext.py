@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 from tests.backend.running import results, run
 from tests.backend.with_iree import iree_compile, load
 from tests.compile.running import GENERIC_CPU, VMVX

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import lastuse
-from lastuse.analysis.engines import load_rules
 from lastuse.batch import variants
+from lastuse.datalog.engines import load_rules
 from tests.batch.conftest import write_corpus
 from tests.support import CASES
 

@@ -4,13 +4,13 @@ import random
 
 import pytest
 
-from lastuse.analysis.engines import clingo_engine, load_rules, solve
 from lastuse.analysis.tables import listed_relations
 from lastuse.batch.joint import solve_jointly
+from lastuse.datalog.engines import clingo_engine, load_rules, solve
 from lastuse.frontend.facts import extract_facts
 from lastuse.frontend.numbering import Numbering
 from lastuse.frontend.settings import Settings
-from lastuse.ir.timing import Timer
+from lastuse.support.timing import Timer
 from tests.engines.conftest import GRAPH, load, small_rules  # noqa: F401
 from tests.engines.test_random_rules import LAYERS, random_program
 from tests.support import BOTH_ENGINES, CASES, ROOT, parse

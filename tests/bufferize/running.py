@@ -4,7 +4,7 @@ import numpy as np
 
 from lastuse import backend
 from lastuse.ir.dialects.func import argument_attributes
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 from tests.support import optimized, parse, printed
 
 

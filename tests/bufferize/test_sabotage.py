@@ -2,7 +2,7 @@
 
 import pytest
 
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 from tests.bufferize.running import fault_of
 from tests.bufferize.shorthand import PROGRAMS
 from tests.sabotage import assert_needed, clauses_of, label, relation_of

@@ -8,7 +8,7 @@ from lastuse.frontend.facts.steps.control import program_graph
 from lastuse.frontend.numbering import Numbering
 from lastuse.frontend.settings import Settings
 from lastuse.ir.builder import clone
-from lastuse.ir.timing import Timer
+from lastuse.support.timing import Timer
 from tests.support import rules_of
 
 FAULT = "checker.fault"

@@ -13,8 +13,8 @@ from lastuse.frontend.numbering import Numbering
 from lastuse.ir.builder import Builder, clone
 from lastuse.ir.dialects import stream
 from lastuse.ir.dialects.func import EXECUTABLES
-from lastuse.ir.errors import LastuseError
 from lastuse.rewrite.pipeline import run_certified
+from lastuse.support.errors import LastuseError
 from tests.bufferize.running import run
 from tests.checker.judging import copy_of, facts_of, kinds_of
 from tests.generators import stream as stream_programs

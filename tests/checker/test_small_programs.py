@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from lastuse.backend import run_module
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 from tests.checker.judging import facts_of, kinds_of
 from tests.checker.small_programs import module_of, paths, shapes
 

@@ -6,8 +6,8 @@ import pytest
 
 from lastuse.frontend.reader import read_module
 from lastuse.frontend.units import Unit, split_cases
-from lastuse.ir.errors import LastuseError
 from lastuse.rewrite.pipeline import run_passes
+from lastuse.support.errors import LastuseError
 from tests.cleanup import shapes
 from tests.cleanup.running import (
     assert_model_results,

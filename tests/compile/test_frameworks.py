@@ -8,7 +8,7 @@ import pytest
 from iree.compiler import ir
 
 from lastuse.compiler.frameworks import framework_source
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 
 
 def text_of(model):

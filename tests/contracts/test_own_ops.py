@@ -6,7 +6,7 @@ import pytest
 
 import lastuse
 from lastuse.frontend.op_files import load_descriptions
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 from tests.loops.running import depths
 from tests.support import ROOT, count_ops, optimized, printed
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from lastuse.analysis.engines import load_rules
+from lastuse.datalog.engines import load_rules
 
 needs_souffle = pytest.mark.skipif(not shutil.which("souffle"), reason="souffle is not on PATH")
 

@@ -6,8 +6,8 @@ from itertools import product
 
 import pytest
 
-from lastuse.analysis.engines import solve
-from lastuse.ir.errors import LastuseError
+from lastuse.datalog.engines import solve
+from lastuse.support.errors import LastuseError
 
 SMALLEST, LARGEST = -(2**31), 2**31 - 1
 EDGES = [SMALLEST, SMALLEST + 1, -65536, -1, 0, 1, 2, 32768, LARGEST]

@@ -1,7 +1,7 @@
 import pytest
 
-from lastuse.analysis.engines import derive, solve
-from lastuse.ir.errors import LastuseError
+from lastuse.datalog.engines import derive, solve
+from lastuse.support.errors import LastuseError
 from tests.engines.conftest import GRAPH, needs_souffle
 from tests.engines.test_language import CASES, FACTS, program
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from lastuse.analysis.engines import load_rules, resolve_engine, solve
-from lastuse.ir.errors import LastuseError
+from lastuse.datalog.engines import load_rules, resolve_engine, solve
+from lastuse.support.errors import LastuseError
 from tests.engines.conftest import GRAPH, needs_souffle
 
 HEADER = ".decl out(x: Node)\n.output out\n"

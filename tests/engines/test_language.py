@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from lastuse.analysis.engines import solve, write_facts
+from lastuse.datalog.engines import solve, write_facts
 from tests.engines.conftest import GRAPH, needs_souffle
 
 FACTS = {**GRAPH, "cell": [(1, 5, 1), (1, 5, 2), (1, -7, 2), (2, 3, 3), (4, 0, 0)]}

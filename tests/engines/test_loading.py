@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from lastuse.analysis import cache
-from lastuse.analysis.datalog.load import variants
-from lastuse.analysis.datalog.slicing import make_slice
-from lastuse.analysis.engines import load_rules, solve
+from lastuse.datalog.engines import load_rules, solve
+from lastuse.datalog.load import variants
+from lastuse.datalog.slicing import make_slice
+from lastuse.support import cache
 from tests.engines.conftest import GRAPH
 from tests.rules.circles import circles
 
@@ -122,10 +122,10 @@ def parses_in_a_new_process(small_rules):
     script = f"""
 import sys
 from pathlib import Path
-from lastuse.analysis.engines import load_rules, solve
+from lastuse.datalog.engines import load_rules, solve
 rules = load_rules(directory=Path(sys.argv[1]))
 assert solve(rules, {GRAPH}, ["reached"], "clingo") == {{"reached": {WALLED}}}
-print("lastuse.analysis.datalog.grammar" in sys.modules)
+print("lastuse.datalog.grammar" in sys.modules)
 """
     command = [sys.executable, "-c", script, small_rules]
     return subprocess.check_output(command, text=True).strip() == "True"

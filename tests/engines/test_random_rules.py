@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from lastuse.analysis.engines import solve, write_facts
+from lastuse.datalog.engines import solve, write_facts
 from tests.engines.conftest import needs_souffle
 
 LAYERS = [["p0", "p1"], ["p2", "p3"], ["p4", "p5"]]

@@ -11,15 +11,15 @@ from pathlib import Path
 import psutil
 import pytest
 
-from lastuse.analysis.engines import (
+from lastuse.datalog.engines import (
     engine_versions,
     solve,
     souffle_compiled,
     souffle_engine,
     write_facts,
 )
-from lastuse.analysis.engines.clingo_engine import SERVER
-from lastuse.ir.errors import LastuseError
+from lastuse.datalog.engines.clingo_engine import SERVER
+from lastuse.support.errors import LastuseError
 from tests.engines.conftest import GRAPH, needs_souffle
 
 SYMBOLS = [
@@ -181,7 +181,7 @@ def test_interrupt_leaves_nothing_behind(name, child, small_rules, tmp_path):
     script = """
 import signal, sys
 from pathlib import Path
-from lastuse.analysis.engines import load_rules, solve
+from lastuse.datalog.engines import load_rules, solve
 signal.signal(signal.SIGINT, signal.default_int_handler)
 solve(load_rules("default", [Path(sys.argv[1])], Path(sys.argv[2])), {}, ["n"], sys.argv[3])
 """
@@ -203,7 +203,7 @@ def test_an_endless_clingo_solve_ends_with_its_caller(number, small_rules, tmp_p
     script = """
 import signal, sys
 from pathlib import Path
-from lastuse.analysis.engines import load_rules, solve
+from lastuse.datalog.engines import load_rules, solve
 signal.signal(signal.SIGINT, signal.default_int_handler)
 solve(load_rules("default", [Path(sys.argv[1])], Path(sys.argv[2])), {}, ["n"], "clingo")
 """

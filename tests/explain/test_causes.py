@@ -8,9 +8,9 @@ from collections import Counter
 import pytest
 
 import lastuse
-from lastuse.analysis.engines import load_rules, variants
-from lastuse.analysis.explain import wording
-from lastuse.analysis.explain.survey import Survey
+from lastuse.datalog.engines import load_rules, variants
+from lastuse.explanations.passes import wording
+from lastuse.explanations.passes.survey import Survey
 from lastuse.rewrite.pipeline import run_passes
 from tests.generators import stream, tensor
 from tests.ownership.harness import PROGRAMS
@@ -117,7 +117,7 @@ def test_a_copy_without_a_finding_fails(monkeypatch):
 @pytest.mark.parametrize("path", FILES, ids=name_of)
 def test_cases_and_models_on_both_engines(path, monkeypatch):
     # Trying donations takes most of the time, and test_remedies has them.
-    monkeypatch.setattr("lastuse.analysis.explain.donations._MOST_TRIALS", 0)
+    monkeypatch.setattr("lastuse.explanations.passes.donations._MOST_TRIALS", 0)
     assert explained(path, "clingo") == explained(path, "souffle")
 
 
@@ -137,7 +137,7 @@ def test_causes_of_streams(program):
 
 @pytest.mark.parametrize("generator", [stream, tensor], ids=["stream", "tensor"])
 def test_random_programs(generator, monkeypatch):
-    monkeypatch.setattr("lastuse.analysis.explain.donations._MOST_TRIALS", 0)
+    monkeypatch.setattr("lastuse.explanations.passes.donations._MOST_TRIALS", 0)
     programs = (generator.program(random.Random(seed), 12) for seed in range(6))
     assert sum(len(explained(program)) for program in programs)
 

@@ -3,9 +3,9 @@
 import pytest
 
 import lastuse
-from lastuse.analysis.engines import load_rules
 from lastuse.analysis.table_reference import reference_page
 from lastuse.analysis.tables import listed_relations
+from lastuse.datalog.engines import load_rules
 from tests.batch.conftest import without_cluster  # noqa: F401
 from tests.generators.stream_shorthand import expand
 from tests.support import BOTH_ENGINES, CASES, ROOT, needs_souffle

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import lastuse
-from lastuse.analysis.explain import wording
+from lastuse.explanations.passes import wording
 from tests.api.conftest import UPDATE
 from tests.generators.stream_shorthand import expand
 from tests.support import ROOT

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 import lastuse
-from lastuse.analysis.explain.survey import Survey
-from lastuse.batch.report.program import gather
+from lastuse.explanations.passes.survey import Survey
+from lastuse.explanations.report.program import gather
 from lastuse.rewrite.pipeline import run_passes
 from tests.api.conftest import SELECT, UPDATE
 from tests.batch.conftest import without_cluster  # noqa: F401

@@ -8,9 +8,9 @@ import pytest
 from lastuse.frontend.nesting import NestingLimits, check_nesting
 from lastuse.frontend.parser import parse_generic
 from lastuse.frontend.reader import read_module
-from lastuse.frontend.servers import BINDINGS
 from lastuse.frontend.translator import Bindings, Unavailable
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
+from lastuse.support.servers import BINDINGS
 from tests.support import count_ops, parse, printed
 
 

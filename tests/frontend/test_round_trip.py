@@ -11,7 +11,7 @@ from lastuse.frontend.locations import describe_origin
 from lastuse.frontend.reader import read_module
 from lastuse.frontend.units import Unit, split_cases
 from lastuse.frontend.writer import write_module
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 from tests.support import CASES, CORPUS, MODELS, TOOLS, needs_corpus, needs_mlir, parse, printed
 
 IREE_OPT = str(TOOLS / "iree-opt")

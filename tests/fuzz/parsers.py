@@ -54,8 +54,8 @@ def read_generic(data):
     from lastuse.frontend.verifier import verify
     from lastuse.frontend.weights import lift_weights
     from lastuse.ir.attributes import entries, parse_attribute
-    from lastuse.ir.errors import LastuseError
     from lastuse.ir.module import Module, Source
+    from lastuse.support.errors import LastuseError
 
     try:
         select_units(data, "fuzz", split=True)
@@ -77,9 +77,9 @@ def read_generic(data):
 
 def read_datalog(folder, data):
     """Load `data` as a user's rules, on top of SMALL_RULES."""
-    from lastuse.analysis.datalog.build import build
-    from lastuse.analysis.datalog.sources import Sources
-    from lastuse.ir.errors import LastuseError
+    from lastuse.datalog.build import build
+    from lastuse.datalog.sources import Sources
+    from lastuse.support.errors import LastuseError
 
     # An include must not lead out of the folder.
     if b"include" in data and (b"/" in data or b"\\" in data):
@@ -111,7 +111,7 @@ def main(parser, seconds):
     import atheris
 
     with atheris.instrument_imports(include=["lastuse"]):
-        import lastuse.analysis.datalog.build
+        import lastuse.datalog.build
         import lastuse.frontend.reader  # noqa: F401
 
     folder = ROOT / "build" / "fuzz" / parser

@@ -5,8 +5,8 @@ import re
 from lastuse.backend.limits import Limits
 from lastuse.backend.runner import run_module
 from lastuse.ir.dialects.control import LOOPS
-from lastuse.ir.errors import LastuseError
 from lastuse.rewrite.pipeline import run_passes
+from lastuse.support.errors import LastuseError
 from tests.support import parse, printed, solver
 
 

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 from tests.loops.running import results
 from tests.support import parse
 

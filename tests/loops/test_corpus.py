@@ -12,7 +12,7 @@ import pytest
 from benchmarks import polybench
 from lastuse.backend.runner import run_module
 from lastuse.ir.dialects.effects import Effect, effects_of
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 from tests.loops.running import depth, hoisted, trap_line
 from tests.support import CORPUS, ROOT, lit_cases, needs_corpus, needs_mlir, optimized, parse
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lastuse.analysis.engines import load_rules
+from lastuse.datalog.engines import load_rules
 from lastuse.rewrite.pipeline import run_passes
 from tests.loops.shapes import SHAPES, no_loop
 from tests.support import parse, solver

@@ -3,7 +3,7 @@
 import pytest
 
 import lastuse
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 from tests.loops.running import hoisted, results
 from tests.support import BOTH_ENGINES, CASES, parse, solver
 

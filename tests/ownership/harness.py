@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lastuse.backend import random_inputs, run_module
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 from tests.generators.stream_shorthand import expand
 from tests.support import parse, solver
 

@@ -6,9 +6,9 @@ import textwrap
 import typing
 
 import lastuse
-from lastuse.analysis.engines import ENGINES, load_rules, variants
 from lastuse.cli import COMMANDS
 from lastuse.cli.parser import command_parser
+from lastuse.datalog.engines import ENGINES, load_rules, variants
 from lastuse.rewrite.pipeline import PASSES
 
 

@@ -7,9 +7,9 @@ import re
 import sys
 from collections import defaultdict
 
-from lastuse.analysis.datalog.load import RULES_DIRECTORY
-from lastuse.analysis.datalog.slicing import recursive_groups
-from lastuse.analysis.engines import load_rules
+from lastuse.datalog.engines import load_rules
+from lastuse.datalog.load import RULES_DIRECTORY
+from lastuse.datalog.slicing import recursive_groups
 
 #: No question changes the answer to another, so a later file may ask.
 QUESTIONS = {"analysis.probe.asked"}

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import lastuse
-from lastuse.analysis.engines import load_rules
+from lastuse.datalog.engines import load_rules
 from tests.support import CASES, ROOT
 
 FROZEN = json.loads((Path(__file__).parent / "first_release.json").read_text())

@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 
 import pytest
 
-from lastuse.analysis.datalog.load import RULES_DIRECTORY
-from lastuse.analysis.engines import load_rules
+from lastuse.datalog.engines import load_rules
+from lastuse.datalog.load import RULES_DIRECTORY
 from tests.rules.circles import circles, uses
 
 #: Each may use those before it.

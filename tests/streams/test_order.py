@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 from tests.cleanup.running import derived_rows
 from tests.generators.stream import FEATURES, program
 from tests.sabotage import assert_needed, clauses_of, label, relation_of

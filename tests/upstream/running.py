@@ -12,7 +12,7 @@ import numpy as np
 
 import lastuse
 from lastuse.backend import random_inputs, run_module
-from lastuse.ir.errors import LastuseError
+from lastuse.support.errors import LastuseError
 from tests.backend.running import public_functions
 from tests.backend.with_iree import CompileError, iree_compile
 from tests.support import parse

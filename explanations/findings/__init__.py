@@ -1,0 +1,1 @@
+"""What an explanation consists of, and how it is printed."""

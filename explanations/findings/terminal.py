@@ -1,0 +1,82 @@
+"""A finding as text, with carets under its source lines."""
+
+from collections.abc import Iterator, Sequence
+
+from lastuse.analysis.table_formats import printable
+from lastuse.explanations.findings.finding import Donation, Finding, headline, sum_text
+from lastuse.explanations.findings.snippets import excerpts
+from lastuse.ir.syntax import quote_if_needed
+from lastuse.support.errors import Place
+
+_LINES_LISTED = 8
+_MINOR_SHARE = 0.01
+
+
+def finding_text(finding: Finding, lines: Sequence[str]) -> str:
+    """`lines` are those of the file."""
+    return "".join(f"{printable(row).rstrip()}\n" for row in _rows(finding, lines))
+
+
+def model_text(findings: Sequence[Finding], donations: Sequence[Donation]) -> Iterator[str]:
+    """The paragraphs about a model. What costs little and has no remedy gets a line."""
+    moves = [each for each in findings if each.kind in ("kept_copy", "transfer")]
+    brief = [each for at, each in enumerate(moves) if at and _is_minor(each)]
+    yield from (finding_text(each, ()) for each in moves if each not in brief)
+    given = {each.remedy for each in moves}
+    sections = {
+        "smaller copies and transfers": brief,
+        "allocated in each call": [each for each in findings if each.kind == "allocation"],
+        "copied once, at start-up": [each for each in findings if each.kind == "startup_copy"],
+    }
+    for title, listed in sections.items():
+        rows = [f"{title}: {sum_text(listed)}"]
+        for each in listed[:_LINES_LISTED]:
+            place = Place(each.file, each.line, each.column)
+            rows.append(f"  {place}: {headline(each)} [{each.cause}]")
+            rows += [f"    = help: {each.remedy}"] * (
+                each.remedy not in given and bool(each.remedy)
+            )
+            given.add(each.remedy)
+        if rest := listed[_LINES_LISTED:]:
+            rows.append(f"  and {len(rest):,} more, which --json lists: {sum_text(rest)}")
+        if listed:
+            yield "".join(f"{printable(row)}\n" for row in rows)
+    if donations:
+        yield "".join(f"{printable(f'donated {it.name}: {it.reason}')}\n" for it in donations)
+
+
+def _is_minor(finding: Finding) -> bool:
+    is_small = finding.share is not None and finding.share < _MINOR_SHARE
+    return is_small and finding.runs_are != "unknown"
+
+
+def remarks(finding: Finding) -> list[tuple[str, str]]:
+    """What stands below the source lines, each with its heading."""
+    blame = finding.trail[-1]
+    model = [finding.origin] if finding.origin else []
+    if blame.origin and finding.runs is None and blame.origin != finding.origin:
+        model.append(f"line {blame.line} is from {blame.origin}")
+    rows = [("why", finding.reason), ("model", "; ".join(model)), ("help", finding.remedy)]
+    rows += [("also", f"{mark.label} [{mark.role}]") for mark in finding.further]
+    return [(heading, text) for heading, text in rows if text]
+
+
+def _rows(finding: Finding, lines: Sequence[str]) -> Iterator[str]:
+    shown = excerpts(finding, lines)
+    margin = " " * len(str(max((excerpt.line for excerpt in shown), default=0)))
+    function = f", in @{quote_if_needed(finding.function)}" if finding.function else ""
+    yield f"{headline(finding)} [{finding.cause}]"
+    yield f"{margin}--> {Place(finding.file, finding.line, finding.column)}{function}"
+    yield f"{margin} |"
+    previous, previous_file = 0, finding.file
+    for line, text, underlines, file in shown:
+        if file and file != previous_file:
+            yield f"{margin}::: {file}"
+        elif previous and line > previous + 1:
+            yield f"{margin} :"
+        previous, previous_file = line, file
+        yield f"{line:>{len(margin)}} | {text}"
+        for offset, length, label, is_primary in underlines:
+            yield f"{margin} | {' ' * offset}{('^' if is_primary else '-') * length} {label}"
+    yield f"{margin} |"
+    yield from (f"{margin} = {heading}: {text}" for heading, text in remarks(finding))
