@@ -1,4 +1,4 @@
-"""Runs each function of an upstream program: compiled by us, by IREE alone, or on the reference.
+"""Runs each function of an upstream program: with `compile`, `run`, IREE alone or the reference.
 
 Each way gives, for every public function, its results or a message that says how it failed.
 """
@@ -122,6 +122,16 @@ def on_reference(text, flags):
             except LastuseError as error:
                 outcomes[name] = error.message
     return outcomes, calls
+
+
+def run_by_us(text, calls):
+    outcomes = {}
+    for name, inputs in calls.items():
+        try:
+            outcomes[name] = lastuse.run(text.encode(), entry=name, inputs=inputs).results
+        except LastuseError as error:
+            outcomes[name] = error.message[:600]
+    return outcomes
 
 
 def compiled_by_us(text, flags, calls):

@@ -13,7 +13,14 @@ import psutil
 import pytest
 
 from tests.upstream import suites
-from tests.upstream.running import WHOLE, compiled_by_iree, compiled_by_us, difference, on_reference
+from tests.upstream.running import (
+    WHOLE,
+    compiled_by_iree,
+    compiled_by_us,
+    difference,
+    on_reference,
+    run_by_us,
+)
 
 pytestmark = pytest.mark.thorough
 SECONDS = 300
@@ -75,18 +82,28 @@ def failures(program, outcomes, stock):
 
 
 def judge(program, flags, worker):
-    """Our failures and the reference's where IREE has none, and then IREE's, if it was asked."""
+    """The failures of each of our ways where IREE has none, and then IREE's, if it was asked."""
     answer = worker(on_reference, program.text, flags)
     assert not isinstance(answer, dict), f"the reference {answer[WHOLE]}"
     reference, calls = answer
     if calls is None:
-        return {}, {}, reference
+        return {}, reference
     stock = cache(lambda: worker(compiled_by_iree, program.text, flags, calls))
-    ours = worker(compiled_by_us, program.text, flags, calls)
-    found = [failures(program, outcomes, stock) for outcomes in (ours, reference)]
-    theirs = failures(program, stock(), stock) if any(found) else {}
-    excused = lambda name: name in theirs or WHOLE in theirs  # noqa: E731
-    return *({n: why for n, why in each.items() if not excused(n)} for each in found), theirs
+    outcomes = {
+        "compile": worker(compiled_by_us, program.text, flags, calls),
+        "run": worker(run_by_us, program.text, calls),
+        "reference": reference,
+    }
+    found = {way: failures(program, each, stock) for way, each in outcomes.items()}
+    theirs = failures(program, stock(), stock) if any(found.values()) else {}
+    ours = {
+        (way, name): why
+        for way, each in found.items()
+        for name, why in each.items()
+        if name not in theirs and WHOLE not in theirs
+        if way == "compile" or program.name not in BOUND_TO_AN_ORDER or "but found" not in why
+    }
+    return ours, theirs
 
 
 def cases(paths, variable):
@@ -98,13 +115,11 @@ def cases(paths, variable):
     "path",
     cases(suites.e2e_files(), suites.IREE) + cases(suites.testdata_files(), suites.STABLEHLO),
 )
-def test_compiled_module_and_reference_pass_where_iree_does(path, worker):
+def test_compile_run_and_reference_pass_where_iree_does(path, worker):
     program = suites.read(path)
     for flags in program.targets:
-        ours, reference, theirs = judge(program, flags, worker)
-        if program.name in BOUND_TO_AN_ORDER:
-            reference = {name: why for name, why in reference.items() if "but found" not in why}
-        assert not (ours or reference), f"{flags[1]}: compiled {ours}, reference {reference}"
+        ours, theirs = judge(program, flags, worker)
+        assert not ours, flags[1]
         if not theirs:
             return
     pytest.skip(f"fails with iree-compile too: {next(iter(theirs.values()))[:150]}")
