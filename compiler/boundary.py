@@ -9,6 +9,7 @@ from lastuse.ir.attributes import dictionary_body, entries
 from lastuse.ir.builder import Builder
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import func, stream
+from lastuse.ir.dialects.arith import constant_integer
 from lastuse.ir.module import Module
 from lastuse.ir.syntax import split_list
 
@@ -28,6 +29,29 @@ def restate(module: Module, signatures: Signatures, donated: Mapping[str, Iterab
             for leaving in (op for op in ends if op.name in func.RETURNS):
                 for index in signature["tensor_results"]:
                     _return_old_contents(module, leaving, index)
+
+
+def restate_sizes(module: Module, static_state: Iterable[str]) -> None:
+    """Put the sizes of these globals in as constants, which IREE does only in simple cases.
+
+    It loses the offset of a buffer that a loop carries if the size differs between the edges.
+    """
+    wanted = {f"{name}__size" for name in static_state}
+    accesses = [
+        (op, op.attr("global").path[0])
+        for op in (module.root.walk(func.EXECUTABLES) if wanted else ())
+        if op.name in ("util.global.load", "util.global.store")
+    ]
+    sizes = {
+        name: size
+        for op, name in accesses
+        if name in wanted and op.operands and (size := constant_integer(op.operands[0])) is not None
+    }
+    for op, name in accesses:
+        if name in sizes:
+            for result in op.results:
+                result.replace_uses(Builder.before(op).integer(sizes[name]))
+            op.erase()
 
 
 def shield_named_storage(module: Module) -> None:

@@ -72,9 +72,13 @@ class Iree:
         """Keep IREE from dropping the store that gives a global back an earlier value."""
         self._ask("guard_restores")
 
-    def guard_state(self) -> None:
-        """Keep IREE from merging mutable globals, which it does even where they differ."""
-        self._ask("guard_state")
+    def guard_state(self, *, only_chained: bool = False) -> list[str]:
+        """Keep IREE from merging mutable globals, which it does even where they differ.
+
+        Returns the names of those whose shape is static.
+        """
+        names: list[str] = json.loads(self._ask("guard_state", only_chained))
+        return names
 
     def remove_shields(self) -> None:
         """Undo `boundary.shield_named_storage`."""

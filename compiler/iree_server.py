@@ -24,6 +24,7 @@ _HOLDERS_OF_WEIGHTS = {
 }
 #: Smaller constants cost less to print than to set aside.
 _SMALLEST_WEIGHT = 64
+_RESHAPES = ("cast", "clone", "reshape", "_shape")
 _MARKS_OF_DONATION = ("jax.buffer_donor", "tf.aliasing_output")
 
 
@@ -41,8 +42,8 @@ class Compilation:
         #: What `export` has kept back, for `replace` to put in again.
         self.weights: list[Any] = []
         self.kernels: dict[str, Any] = {}
-        #: The globals that are public for the time being, and whether the shape of each is static.
-        self.guarded: dict[str, bool] = {}
+        #: The globals that are public for the time being.
+        self.guarded: set[str] = set()
 
     def answer(self, request: tuple[Any, ...], text: BinaryIO) -> tuple[str, str] | None:
         method, *arguments = request
@@ -135,11 +136,14 @@ class Compilation:
                         barrier = ir.Operation.create(_BARRIER, [value.type], [value])
                     store.operands[0] = barrier.result
 
-    def guard_state(self) -> None:
+    def guard_state(self, only_chained: bool) -> str:
         """Make each global that a function stores public, to all but our own passes.
 
-        IREE merges one that is only given the value of another, or of a constant, with that.
+        IREE merges one that is only given a constant with that, as long as it is a tensor. At any
+        time it merges one that is chained, or given the value of another. Answers with the names
+        of all mutable globals whose shape is static.
         """
+        self._set_visibility(self.module, "private")
         ops = list(_top_level(self.module))
         state = [op for op in ops if op.name == "util.global" and "is_mutable" in op.attributes]
         stored = {
@@ -147,17 +151,17 @@ class Compilation:
             for function in (ops if state else ())
             if function.name != "util.initializer"
             for store in _ops_named(function, "util.global.store", self.ir)
+            if not only_chained or _is_loaded(store.operands[0], self.ir)
         }
-        for op in state:
-            if "sym_visibility" in op.attributes and _name(op) in stored:
-                self.guarded[_name(op)] = "?" not in str(op.attributes["type"])
+        self.guarded = stored.intersection(map(_name, filter(_is_private, state)))
         self._set_visibility(self.module, "public")
+        return json.dumps([_name(op) for op in state if "?" not in str(op.attributes["type"])])
 
     def _set_visibility(self, module: Any, visibility: str) -> None:
         for op in _top_level(module) if self.guarded else ():
             name = _name(op) if op.name == "util.global" else ""
             # A size is as visible as its global, but only a private one is found to be constant.
-            if name in self.guarded or self.guarded.get(name.removesuffix("__size")):
+            if name.removesuffix("__size") in self.guarded:
                 stated = visibility if name in self.guarded else "private"
                 op.attributes["sym_visibility"] = self.ir.StringAttr.get(stated, self.context)
 
@@ -270,6 +274,18 @@ def _ops_named(root: Any, name: str, ir: Any) -> list[Any]:
 
     root.walk(note, ir.WalkOrder.PRE_ORDER)
     return found
+
+
+def _is_loaded(value: Any, ir: Any) -> bool:
+    """Whether `value` is that of a global, perhaps in another shape."""
+    while isinstance(value, ir.OpResult) and value.owner.operation.name.endswith(_RESHAPES):
+        value = value.owner.operands[0]
+    return isinstance(value, ir.OpResult) and value.owner.operation.name == "util.global.load"
+
+
+def _is_private(symbol: Any) -> bool:
+    stated = symbol.attributes
+    return "sym_visibility" in stated and stated["sym_visibility"].value != "public"
 
 
 def _name(symbol: Any) -> str:

@@ -117,7 +117,7 @@ class Compilation:
             if PHASES.index(after) < PHASES.index(last):
                 iree.run_phases(after, last)
                 after = last
-            iree.guard_state()
+            static_state = iree.guard_state(only_chained=last == "flow")
         iree.run_passes(stream_phase.TO_VALUES)
         # IREE's folders run now, on a program without copies. So they find nothing new later on,
         # when a fold could move a read past a write.
@@ -126,6 +126,7 @@ class Compilation:
             settings = self.solver.settings
             self.donated = {name: set(it["jax.buffer_donor"]) for name, it in signatures.items()}
             self.donated.setdefault(settings.entry, set()).update(settings.donate)
+            boundary.restate_sizes(module, static_state)
             boundary.restate(module, signatures, self.donated)
             self.outcome.mutated = boundary.mutated_arguments(module, signatures)
             normalize.run(module, self.solver)
