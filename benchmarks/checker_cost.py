@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.elide_chain import chain
-from benchmarks.processes import ENGINES, TOOLS, cost_of
+from benchmarks.processes import ENGINES, TOOLS, cost_of, verdict
 from tests.ownership.shapes import TENSORS, slice_chain
 from tests.support import MODELS
 
@@ -31,7 +31,7 @@ def seconds(source, options):
 
 
 def _verdict(figure, goal):
-    return f"goal {goal}: {'met' if figure <= goal else 'missed'}"
+    return f"goal {goal}: {verdict(figure <= goal)}"
 
 
 def main():

@@ -1,6 +1,7 @@
 """Times `elide-copies` beside IREE's own elision, on a chain of needless clones.
 
-Each link reads the state, clones it and fills the clone. Both sides are whole processes.
+Each link reads the state, clones it and fills the clone. We chose that shape because IREE is slow
+on it, so a real model comes first. Both sides are whole processes, and our checker is on.
 Usage: python -m benchmarks.elide_chain [OPS]
 """
 
@@ -8,12 +9,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.processes import ENGINES, TOOLS, cost_of
+from benchmarks.processes import ENGINES, TOOLS, cost_of, verdict
 
 OPS = 100_000
 #: How many times as fast as the peer each engine is to be.
-GOALS = {"souffle": 10, "clingo": 2}
+GOALS = {"souffle": 20, "clingo": 12}
 PEER = "--iree-stream-elide-async-copies"
+MODEL = Path(__file__).parent.parent / "examples" / "models" / "kv_decoder" / "stream.mlir"
 
 _SIZED = "!stream.resource<*>{%size}"
 _LINK = f"""\
@@ -71,14 +73,32 @@ def measure(ops=OPS):
     ]
 
 
+def measure_model():
+    """The seconds on each engine, and those of the peer, once the peer has put in its clones."""
+    with tempfile.TemporaryDirectory() as folder:
+        source, output = Path(folder, "in.mlir"), Path(folder, "out.mlir")
+        cost_of(TOOLS / "iree-opt", MODEL, "--iree-stream-materialize-copy-on-write", "-o", source)
+
+        def seconds(*command):
+            return min(cost_of(*command, source, "-o", output).seconds for _ in range(2))
+
+        command = [TOOLS / "lastuse", "opt", "-p", "elide-copies", "--engine"]
+        ours = {engine: seconds(*command, engine) for engine in ENGINES}
+        return ours, seconds(TOOLS / "iree-opt", PEER)
+
+
 def main():
+    on_engines, peer = measure_model()
+    for engine, ours in on_engines.items():
+        work = f"elide-copies, {MODEL.parent.name}, {engine}"
+        print(f"{work:36} {ours:6.2f} s  iree-opt {peer:6.2f} s  {peer / ours:.2f} times as fast")
     for row in measure(*map(int, sys.argv[1:])):
         ours, peer, goal = row["ours_seconds"], row["peer_seconds"], GOALS[row["engine"]]
         print(
             f"{row['work']:36} {ours:6.2f} s (CPU {row['ours_cpu_seconds']:.2f} s, "
             f"{row['ours_peak_bytes'] / 2**20:,.0f} MiB)  iree-opt {peer:6.2f} s "
             f"(CPU {row['peer_cpu_seconds']:.2f} s)  {peer / ours:.1f} times as fast  "
-            f"goal {goal}: {'met' if peer >= goal * ours else 'missed'}"
+            f"goal {goal}: {verdict(peer >= goal * ours)}"
         )
 
 

@@ -10,7 +10,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.processes import ENGINES, TOOLS, cost_of
+from benchmarks.processes import ENGINES, TOOLS, cost_of, verdict
 from tests.cleanup.shapes import CLEANUP, CLOSURES
 from tests.loops.shapes import SHAPES as LOOPS
 from tests.ownership.shapes import SHAPES, STREAMS, TENSORS
@@ -57,7 +57,7 @@ def _figures(small, large):
     return (
         f"{small.seconds:5.1f} s {large.seconds:6.1f} s  x{time:<5.1f}"
         f"{large.peak_bytes / 1e9:5.2f} GB  x{memory:<5.1f}"
-        f"{'met' if max(time, memory) <= GOAL else 'missed'}"
+        f"{verdict(max(time, memory) <= GOAL)}"
     )
 
 

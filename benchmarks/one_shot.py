@@ -1,10 +1,12 @@
 """`bufferize` beside MLIR's One-Shot Bufferize on the models: allocations, copies and peak bytes.
 
 Allocations and copies are counted in the text. Both outputs are then run on the NumPy backend.
-One-Shot frees nothing itself, so its run is of its output after MLIR's deallocation pipeline.
+One-Shot frees nothing itself, so its run is of its output after `FREEING`. Cleaning up first gives
+it fewer allocations and more copies, so both `SETTINGS` are shown. Ours are the default passes.
 """
 
 import re
+import shlex
 import subprocess
 import tempfile
 from pathlib import Path
@@ -20,6 +22,9 @@ ONE_SHOT = (
     "--cse",
     "--canonicalize",
 )
+#: The flags that come before `ONE_SHOT`.
+SETTINGS = {"One-Shot": (), "One-Shot, cleaned up first": ("--canonicalize", "--cse")}
+FREEING = ("--buffer-deallocation-pipeline", "--optimize-allocation-liveness")
 COUNTED_OPS = {"allocations": "memref.alloc", "copies": "memref.copy"}
 COLUMNS = (*COUNTED_OPS, "executed copies", "copied bytes", "peak bytes")
 
@@ -40,8 +45,8 @@ def with_borrowed_arguments(text):
     )
 
 
-def by_one_shot(model):
-    return mlir_opt(with_borrowed_arguments((model / "tensor.mlir").read_text()), *ONE_SHOT)
+def by_one_shot(model, first=()):
+    return mlir_opt(with_borrowed_arguments((model / "tensor.mlir").read_text()), *first, *ONE_SHOT)
 
 
 def static_counts(*texts):
@@ -62,9 +67,11 @@ def measure():
     rows = []
     for model in sorted(path for path in MODELS.iterdir() if path.is_dir()):
         ours = lastuse.optimize(model / "tensor.mlir")
-        theirs = by_one_shot(model)
-        freed = mlir_opt(theirs, "--buffer-deallocation-pipeline")
-        for tool, counted, run in (("lastuse", ours, ours), ("One-Shot", theirs, freed)):
+        outputs = [("lastuse", ours, ours)]
+        for tool, first in SETTINGS.items():
+            theirs = by_one_shot(model, first)
+            outputs.append((tool, theirs, mlir_opt(theirs, *FREEING)))
+        for tool, counted, run in outputs:
             counts = static_counts(counted) + run_counts(run, model)
             rows.append(
                 {"model": model.name, "tool": tool, **dict(zip(COLUMNS, counts, strict=True))}
@@ -77,8 +84,11 @@ def main():
 
     table = pd.DataFrame(measure())
     totals = table.groupby("tool")[list(COLUMNS)].sum().astype(float)
-    totals.loc["ratio"] = totals.loc["lastuse"] / totals.loc["One-Shot"]
+    totals.loc["ours over the better"] = totals.loc["lastuse"] / totals.loc[list(SETTINGS)].min()
     print(table.to_string(index=False), totals.round(2).to_string(), sep="\n\n")
+    print("\nlastuse: opt, with its default passes (cleanup, hoist, bufferize)")
+    for tool, first in SETTINGS.items():
+        print(f"{tool}: {shlex.join([*first, *ONE_SHOT])}, and to run {shlex.join(FREEING)}")
 
 
 if __name__ == "__main__":

@@ -31,9 +31,14 @@ def _watch(process: psutil.Process, ended: threading.Event, samples: list[int]) 
             samples.append(sum(each.memory_info().rss for each in family))
 
 
-def cost_of(*command: object) -> Cost:
+def verdict(is_met: bool) -> str:
+    return "met" if is_met else "missed"
+
+
+def cost_of(*command: object, **variables: str) -> Cost:
     """Run `command`, which must succeed. Python may cache bytecode, as in any installation."""
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    environment |= variables
     start, ended, samples = time.perf_counter(), threading.Event(), [0]
     with subprocess.Popen(list(map(str, command)), env=environment) as process:
         threading.Thread(target=_watch, args=[psutil.Process(process.pid), ended, samples]).start()

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.processes import verdict
 from lastuse.analysis.solver import Solver
 from lastuse.backend import random_inputs, run_module
 from lastuse.datalog.engines import load_rules
@@ -163,9 +164,9 @@ def measure():
 def main():
     for row in measure():
         ours, peer = row["ours_seconds"], row["peer_seconds"]
-        verdict = "met" if ours <= GOAL * peer else "missed"
         print(
-            f"{row['work']:32} {ours:6.3f} s  NumPy {peer:6.3f} s  ratio {ours / peer:4.2f}  {verdict}"
+            f"{row['work']:32} {ours:6.3f} s  NumPy {peer:6.3f} s  ratio {ours / peer:4.2f}  "
+            f"{verdict(ours <= GOAL * peer)}"
         )
 
 
