@@ -55,9 +55,19 @@ def derived_rows(source, *folders, **options):
     return rows
 
 
+def outgrowing(rows_at, size):
+    """The relations whose rows grow faster than `size`, each with its counts.
+
+    One that starts late, past a bound, more than keeps pace at first. So if four times the size
+    gives over four times the rows, the next step must add no more rows than this one did.
+    """
+    small, large = ({name: len(rows) for name, rows in rows_at(size * n).items()} for n in (1, 4))
+    assert sum(small.values()) > 100
+    suspects = [name for name in large if large[name] > 4 * small[name] + 20]
+    larger = rows_at(7 * size) if suspects else {}
+    found = {name: (small[name], large[name], len(larger[name])) for name in suspects}
+    return {name: (a, b, c) for name, (a, b, c) in found.items() if c - b > 1.03 * (b - a) + 10}
+
+
 def assert_rows_grow_linearly(shape, *folders):
-    """Four times the ops give no relation eight times the rows. A square would give sixteen."""
-    small, large = (derived_rows(shape(size), *folders) for size in (160, 640))
-    assert sum(map(len, small.values())) > 100
-    grown = [name for name in large if len(large[name]) > 8 * len(small[name]) + 20]
-    assert not grown, grown
+    assert outgrowing(lambda size: derived_rows(shape(size), *folders), 160) == {}

@@ -1,9 +1,10 @@
-"""The rows of all relations together grow no faster than the program."""
+"""No relation about loops grows faster than the program."""
 
 import pytest
 
 from lastuse.datalog.engines import load_rules
 from lastuse.rewrite.pipeline import run_passes
+from tests.cleanup.running import outgrowing
 from tests.loops.shapes import SHAPES, no_loop
 from tests.support import parse, solver
 
@@ -15,14 +16,9 @@ RELATIONS = [
 ]
 
 
-def rows_per_op(text):
-    solution = solver().solve(parse(text), RELATIONS)
-    return sum(map(len, solution.ids.values())) / len(solution.program.ops)
-
-
 @pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.__name__)
 def test_rows_grow_linearly(shape):
-    assert rows_per_op(shape(400)) < 1.25 * rows_per_op(shape(100))
+    assert outgrowing(lambda size: solver().solve(parse(shape(size)), RELATIONS).ids, 100) == {}
 
 
 def test_a_program_without_loops_is_not_analysed():

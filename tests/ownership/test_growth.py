@@ -1,8 +1,10 @@
 """No relation that decides a copy grows faster than the program."""
 
+import math
+
 import pytest
 
-from tests.cleanup.running import relations_of
+from tests.cleanup.running import outgrowing, relations_of
 from tests.ownership.shapes import SHAPES, STREAMS, TENSORS, branch_graph, live_across_ifs
 from tests.support import parse, solver
 
@@ -10,22 +12,22 @@ RELATIONS = relations_of("ownership", "tensors", "program", "variants")
 
 
 def superlinear(shape, dialect, variant="default", relations=RELATIONS):
-    """Four times the ops give these eight times the rows. A square would give sixteen."""
-    small, large = (
-        solver(variant).solve(parse(shape(dialect, ops)), relations).ids for ops in (210, 840)
-    )
-    assert sum(map(len, small.values())) > 100
-    return [name for name in large if len(large[name]) > 8 * len(small[name]) + 20]
+    solve = solver(variant).solve
+    return outgrowing(lambda ops: solve(parse(shape(dialect, ops)), relations).ids, 210)
 
 
 @pytest.mark.parametrize("dialect", [STREAMS, TENSORS], ids=["streams", "tensors"])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_rows_grow_linearly(shape, dialect):
-    assert superlinear(shape, dialect) == []
+    assert superlinear(shape, dialect) == {}
 
 
 def test_the_guard_sees_the_dense_liveness_of_the_naive_variant():
     assert superlinear(live_across_ifs, STREAMS, "naive", ["dense_storage.before"])
+
+
+def test_the_guard_sees_a_logarithmic_factor():
+    assert outgrowing(lambda size: {"sorting": range(int(size * math.log2(size)))}, 210)
 
 
 def test_a_tensor_for_two_successors_is_no_copy_in_the_tables():
