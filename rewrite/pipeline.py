@@ -56,7 +56,7 @@ def check_passes(passes: Sequence[str]) -> None:
 
 def run_passes(module: Module, solver: Solver, passes: Sequence[str] | None = None) -> None:
     """Rewrite `module` in place. Without `passes`, its level of IR chooses them."""
-    for name in _chosen(module, passes):
+    for name in chosen_passes(module, passes):
         _run(name, module, solver)
 
 
@@ -64,7 +64,7 @@ def run_certified(
     module: Module, solver: Solver, passes: Sequence[str] | None = None
 ) -> "Verdict | None":
     """As `run_passes`, and then what the checker says. None if it covers none of the passes."""
-    chosen = _chosen(module, passes)
+    chosen = chosen_passes(module, passes)
     if _CERTIFIED.isdisjoint(chosen):
         run_passes(module, solver, chosen)
         return None
@@ -76,7 +76,7 @@ def run_certified(
     return certifier.verdict()
 
 
-def _chosen(module: Module, passes: Sequence[str] | None) -> Sequence[str]:
+def chosen_passes(module: Module, passes: Sequence[str] | None) -> Sequence[str]:
     chosen = _DEFAULTS[program_level(module)] if passes is None else passes
     check_passes(chosen)
     return chosen

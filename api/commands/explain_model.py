@@ -1,6 +1,6 @@
 """`lastuse explain` of a model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -29,8 +29,14 @@ class Account(NamedTuple):
 
 
 def account_of(
-    model: Model, flags: str | Sequence[str], inputs: Inputs | None, advise: bool, options: Options
+    model: Model,
+    flags: str | Sequence[str],
+    inputs: Inputs | None,
+    advise: bool,
+    options: Options,
+    on_inspected: Callable[[Inspection], None] = lambda inspection: None,
 ) -> Account:
+    """`on_inspected` is given the compilation that the account is of, while its files last."""
     limit = options.get("max_file_size", files.MAX_FILE_SIZE)
     # Only an exported PyTorch program has names for its arguments that its MLIR lacks.
     names = [*map(str, getattr(getattr(model, "graph_signature", None), "user_inputs", ()))]
@@ -55,6 +61,7 @@ def account_of(
                 return Inspection(compilation, session.path, examples, names)
 
         found = inspect()
+        on_inspected(found)
         listing = Listing(found)
         is_advised = advise and found.entry is not None
         findings = Adviser(found, listing, inspect).advised() if is_advised else listing.findings

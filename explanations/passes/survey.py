@@ -41,10 +41,19 @@ class Survey:
         self._solver, self._run, self._passes = solver, run, passes
         self._journal, self._copies = self._optimize(module)
 
+    def ranked_copies(self) -> list[Decision]:
+        """The decisions behind `kept_copies`, in their order."""
+        largest = max((copy.bytes or 0 for copy in self._copies), default=0)
+
+        def rank(copy: Decision) -> tuple[object, ...]:
+            size = largest + 1 if copy.bytes is None else copy.bytes
+            return -size * copy.runs, -copy.loop_depth, position(copy.op)
+
+        return sorted(self._copies, key=rank)
+
     def kept_copies(self, min_bytes: int = 0, line: int | None = None) -> list[Finding]:
         """The costliest first. With `line`, those that an op on that line has a part in."""
-        largest = max((copy.bytes or 0 for copy in self._copies), default=0)
-        copies = [copy for copy in self._copies if copy.bytes is None or copy.bytes >= min_bytes]
+        copies = [it for it in self.ranked_copies() if it.bytes is None or it.bytes >= min_bytes]
         if line is not None:
             places = set(map(position, self.given.ops_on(line)))
             copies = [
@@ -52,12 +61,6 @@ class Survey:
                 for copy in copies
                 if places & {position(copy.op), *(position(step.op) for step in copy.trail)}
             ]
-
-        def rank(copy: Decision) -> tuple[object, ...]:
-            size = largest + 1 if copy.bytes is None else copy.bytes
-            return -size * copy.runs, -copy.loop_depth, position(copy.op)
-
-        copies.sort(key=rank)
         findings = [phrasing.kept_copy(self.given, copy) for copy in copies]
         if any(map(borrowing, copies)):
             trials = Donations(
@@ -82,6 +85,14 @@ class Survey:
         decisions = _hoist_decisions(self._journal)
         invariant = (each for each in decisions if each.cause not in _VARYING)
         return self._phrased([d for d in invariant if d.op.name != tensor.EMPTY], decisions)
+
+    def loop_ops(self) -> list[Finding]:
+        """Each op that left a loop or stays in one, as `about_line` gives it."""
+        decisions = _hoist_decisions(self._journal)
+        ops = self.given.module.root.walk(func.EXECUTABLES)
+        if not decisions and any(op.name in control.LOOPS or op.successors for op in ops):
+            decisions = self._if_hoist_ran()
+        return self._phrased(decisions, decisions)
 
     def about_line(self, line: int) -> list[Finding]:
         """For each op on `line`: the copies that it is spared, and why it moves or stays."""
