@@ -55,20 +55,24 @@ class Fault:
 def find_faults(module: Module, solver: Solver, plan: TensorPlan | None = None) -> list[Fault]:
     """Check `module` as it stands, in the order of its text. No fault means certified."""
     with solver.timer.phase("verify"):
-        graph = program_graph(Numbering(module), solver.settings, plan)
-        rows = solve(solver.rules, graph.rows, [_FAULT], solver.engine)[_FAULT]
-        if not rows:
-            return []
-        inner = solve(solver.rules, graph.rows, [_DONE_TO], solver.engine)[_DONE_TO]
-        return _Tracer(graph, inner).faults(rows)
+        return faults_in(program_graph(Numbering(module), solver.settings, plan), solver)
 
 
-def estimated_rows(module: Module) -> int:
+def faults_in(graph: Graph, solver: Solver) -> list[Fault]:
+    rows = solve(solver.rules, graph.rows, [_FAULT], solver.engine)[_FAULT]
+    if not rows:
+        return []
+    inner = solve(solver.rules, graph.rows, [_DONE_TO], solver.engine)[_DONE_TO]
+    return _Tracer(graph, inner).faults(rows)
+
+
+def estimated_rows(program: Numbering) -> int:
     """Roughly how many rows the checker needs: it lists the live buffers after each branch or call.
 
     With execution regions, it pairs them with each live timepoint and each unfinished region.
     """
-    program = Numbering(module)
+    if not any(op.name in _STRETCH_ENDS for op in program.ops):
+        return 0
     changes: dict[int, list[int]] = defaultdict(lambda: [0, 0])
     for value in program.defined:
         is_timepoint = value.type.text == TIMEPOINT

@@ -1,12 +1,13 @@
 """Asks the rules about a program, and gives the rows back as ops, values and blocks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from lastuse.analysis.journal import Decision
 from lastuse.datalog.engines import Row, Rules, solve
 from lastuse.frontend.facts import extract_facts
+from lastuse.frontend.facts.provider import Facts
 from lastuse.frontend.numbering import Numbering
 from lastuse.frontend.settings import Settings
 from lastuse.ir.module import Module
@@ -21,6 +22,8 @@ class Solution:
     rules: Rules
     #: Sorted, with ids.
     ids: dict[str, list[Row]]
+    #: Those that the solver was told to keep.
+    facts: Facts = field(default_factory=dict)
 
     def rows(self, relation: str) -> list[tuple[Any, ...]]:
         """The rows, with the object in place of the id in each Op, Value and Block column."""
@@ -54,13 +57,17 @@ class Solver:
     timer: Timer = field(default_factory=Timer)
     #: A list if the passes are to say what they decide. None spares the cost of finding causes.
     journal: list[Decision] | None = None
+    #: `bufferize` shows its plan to this, while the program still has tensors.
+    review: Callable[[Solution], None] | None = None
+    #: The input relations that `review` would otherwise have to state again.
+    kept_facts: frozenset[str] = frozenset()
 
     def solve(self, module: Module, relations: Iterable[str]) -> Solution:
         """State the facts that `relations` depend on, and derive them."""
         outputs = list(relations)
         with self.timer.phase("facts"):
             program = Numbering(module)
-            facts = extract_facts(program, self.rules.inputs_for(outputs), self.settings)
-        return Solution(
-            program, self.rules, solve(self.rules, facts, outputs, self.engine, self.timer)
-        )
+            wanted = self.rules.inputs_for(outputs) | self.kept_facts
+            facts = extract_facts(program, wanted, self.settings)
+        rows = solve(self.rules, facts, outputs, self.engine, self.timer)
+        return Solution(program, self.rules, rows, {name: facts[name] for name in self.kept_facts})

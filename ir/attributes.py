@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 import struct
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from types import MappingProxyType
 from typing import Any
-
-import pyparsing as pp
 
 from lastuse.ir.affine import parse_affine
 from lastuse.ir.syntax import (
@@ -27,8 +26,9 @@ from lastuse.ir.types import Type, parse_type
 #: How `static_offsets`, `static_sizes` and the like say "see the operands".
 DYNAMIC = -(2**63)
 
-# Bounded, because a batch worker sees the attributes of thousands of files.
-_CACHED = 1 << 16
+# Bounded, because a batch worker sees the attributes of thousands of files. A program with more
+# attributes than this has each parsed anew by every walk.
+_CACHED = 1 << 19
 _ENTRY = re.compile(rf"({STRING}|{IDENTIFIER})\s*(?:=\s*(.+))?", re.DOTALL)
 _SYMBOL = rf"@({STRING}|{SUFFIX_IDENTIFIER})"
 
@@ -75,7 +75,7 @@ def entries(text: str) -> Mapping[str, str]:
         entry = _ENTRY.fullmatch(item)
         if entry is None:
             raise ValueError(f"malformed attribute {item[:60]!r}")
-        found[unquote(entry[1])] = entry[2] or "unit"
+        found[sys.intern(unquote(entry[1]))] = sys.intern(entry[2] or "unit")
     return MappingProxyType(found)
 
 
@@ -108,11 +108,10 @@ def parse_attribute(text: str) -> Any:
     dictionaries give mappings. The rest give a Symbol, Elements, AffineMap, IntegerSet,
     DialectAttribute or Type.
     """
-    try:
-        match, build = _grammar().parse_string(text)[0]
-    except pp.ParseException:
-        return parse_type(text)
-    return build(match)
+    for pattern, build in _FORMS:
+        if match := pattern.fullmatch(text.lstrip()):
+            return build(match)
+    return parse_type(text)
 
 
 def parse_number(literal: str, kind: Type) -> int | float:
@@ -152,25 +151,18 @@ def _dialect_attribute(match: re.Match[str]) -> DialectAttribute:
     return DialectAttribute(match[1], text[start + 1 : end_of_group(text, start) - 1] * has_body)
 
 
-@cache
-def _grammar() -> pp.ParserElement:
-    forms: dict[str, Any] = {
-        r"array<\s*(\w+)\s*:?(.*)>": _array,
-        r"(-?\d[\w.+-]*)(?:\s*:\s*(\w+))?": lambda m: parse_number(m[1], parse_type(m[2] or "i64")),
-        r"true|false|unit": lambda m: m[0] != "false",
-        rf"({STRING})(?:\s*:.*)?": lambda m: unquote(m[1]),
-        r"@.*": lambda m: Symbol(tuple(map(unquote, re.findall(_SYMBOL, m[0])))),
-        r"\[(.*)\]": lambda m: tuple(map(parse_attribute, split_list(m[1]))),
-        r"\{(.*)\}": lambda m: MappingProxyType(
-            {name: parse_attribute(text) for name, text in entries(m[1]).items()}
-        ),
-        r"affine_(?:map|set)\b.*": lambda m: parse_affine(m[0]),
-        r"(dense|dense_resource|sparse)<.*": _elements,
-        r"#([\w$.]+).*": _dialect_attribute,
-    }
-    return pp.MatchFirst(
-        pp.Regex(rf"(?:{pattern})\Z", re.DOTALL, as_match=True).set_parse_action(
-            lambda text, start, tokens, build=build: [(tokens[0], build)]
-        )
-        for pattern, build in forms.items()
-    ).parse_with_tabs()
+_BUILDERS: dict[str, Callable[[re.Match[str]], Any]] = {
+    r"array<\s*(\w+)\s*:?(.*)>": _array,
+    r"(-?\d[\w.+-]*)(?:\s*:\s*(\w+))?": lambda m: parse_number(m[1], parse_type(m[2] or "i64")),
+    r"true|false|unit": lambda m: m[0] != "false",
+    rf"({STRING})(?:\s*:.*)?": lambda m: unquote(m[1]),
+    r"@.*": lambda m: Symbol(tuple(map(unquote, re.findall(_SYMBOL, m[0])))),
+    r"\[(.*)\]": lambda m: tuple(map(parse_attribute, split_list(m[1]))),
+    r"\{(.*)\}": lambda m: MappingProxyType(
+        {name: parse_attribute(text) for name, text in entries(m[1]).items()}
+    ),
+    r"affine_(?:map|set)\b.*": lambda m: parse_affine(m[0]),
+    r"(dense|dense_resource|sparse)<.*": _elements,
+    r"#([\w$.]+).*": _dialect_attribute,
+}
+_FORMS = [(re.compile(pattern, re.DOTALL), build) for pattern, build in _BUILDERS.items()]

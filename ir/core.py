@@ -150,7 +150,7 @@ class Operation:
 
     def attr(self, name: str, default: Any = None) -> Any:
         """The value of a property or attribute, as `parse_attribute` gives it."""
-        text = self.attr_text(name)
+        text = entries(self.properties).get(name) or entries(self.attributes).get(name)
         return default if text is None else parse_attribute(text)
 
     def set_attr(self, name: str, text: str | None) -> None:

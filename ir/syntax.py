@@ -1,12 +1,15 @@
 """Lexical pieces of MLIR that the grammars of ops, types and attributes share."""
 
 import re
+from functools import lru_cache
 
 STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 IDENTIFIER = r"[A-Za-z_][\w$.]*+"
 SUFFIX_IDENTIFIER = r"[\w$.\-]++"
 
 _BRACKET_OR_COMMA = re.compile(rf"{STRING}|//[^\n]*|->|>=(?=\s*[\w(-])|<=|[\[\](){{}}<>,]")
+# Most groups hold no other, and can be passed over in one step.
+_LIST_MARK = re.compile(rf"<[\w :,?*]*+>(?!=)|{_BRACKET_OR_COMMA.pattern}")
 _ESCAPE = re.compile(rb'\\([0-9A-Fa-f]{2}|[nt"\\])')
 _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 _OPENING, _CLOSING = frozenset("([{<"), frozenset(")]}>")
@@ -15,8 +18,10 @@ _PARTNERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 def split_list(text: str) -> list[str]:
     """Split at the commas that are outside all brackets and strings."""
+    if "," not in text:
+        return [text] if (text := text.strip()) else []
     parts, start, depth = [], 0, 0
-    for token in _BRACKET_OR_COMMA.finditer(text):
+    for token in _LIST_MARK.finditer(text):
         mark = token.group()
         if mark in _OPENING:
             depth += 1
@@ -76,6 +81,7 @@ def quote(text: str) -> str:
     return f'"{"".join(plain)}"'
 
 
+@lru_cache(maxsize=1024)
 def quote_if_needed(name: str) -> str:
     """Return `name` as it is written after `@` or as a dictionary key."""
     return name if name.isascii() and re.fullmatch(IDENTIFIER, name) else quote(name)

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
-
-import pyparsing as pp
 
 from lastuse.ir.syntax import end_of_group, is_balanced, split_list
 
@@ -73,13 +71,10 @@ def parse_type(text: str) -> Type:
     """Return the type that `text` spells. What is not understood has the kind `other`."""
     if text != text.strip():
         return parse_type(text.strip())
-    try:
-        match, build = _grammar().parse_string(text)[0]
-    except pp.ParseException:
-        return Type(text, "other")
-    # Outside the grammar, so that a level of nesting costs few frames.
-    found: Type = build(match)
-    return found
+    for pattern, build in _FORMS:
+        if match := pattern.fullmatch(text):
+            return build(match)
+    return Type(text, "other")
 
 
 def is_well_formed(type: Type) -> bool:
@@ -141,26 +136,18 @@ def _function(match: re.Match[str]) -> Type:
     return Type(text, "function", inputs=inputs, results=tuple(map(parse_type, results)))
 
 
-@cache
-def _grammar() -> pp.ParserElement:
-    forms: dict[str, Any] = {
-        r"\(.*": _function,
-        r"index": lambda m: Type(m.string, "index", 64),
-        r"[su]?i(\d{1,8})": lambda m: Type(m.string, "integer", int(m[1])),
-        r"(?:b|t)?f(\d{1,3})(?:E\w+)?": lambda m: Type(m.string, "float", int(m[1])),
-        r"(?P<kind>tensor|memref|vector)<\s*(?P<shape>(?:(?:\d{1,19}|[?*]|\[\d{1,19}\])\s*x\s*)*)"
-        r"(?P<rest>.+)>": _shaped,
-        r"complex<(\w+)>": _complex,
-        r"!stream\.resource<(.+)>": lambda m: Type(m.string, "resource", parameters=(m[1],)),
-        r"!(?:iree_tensor_ext|flow)\.dispatch\.tensor<(\w+):(.+)>": _binding,
-    }
-    return pp.MatchFirst(
-        pp.Regex(rf"{pattern}\Z", re.DOTALL, as_match=True).set_parse_action(
-            lambda text, start, tokens, build=build: [(tokens[0], build)]
-        )
-        for pattern, build in forms.items()
-    ).parse_with_tabs()
-
+_BUILDERS: dict[str, Callable[[re.Match[str]], Type]] = {
+    r"\(.*": _function,
+    r"index": lambda m: Type(m.string, "index", 64),
+    r"[su]?i(\d{1,8})": lambda m: Type(m.string, "integer", int(m[1])),
+    r"(?:b|t)?f(\d{1,3})(?:E\w+)?": lambda m: Type(m.string, "float", int(m[1])),
+    r"(?P<kind>tensor|memref|vector)<\s*(?P<shape>(?:(?:\d{1,19}|[?*]|\[\d{1,19}\])\s*x\s*)*)"
+    r"(?P<rest>.+)>": _shaped,
+    r"complex<(\w+)>": _complex,
+    r"!stream\.resource<(.+)>": lambda m: Type(m.string, "resource", parameters=(m[1],)),
+    r"!(?:iree_tensor_ext|flow)\.dispatch\.tensor<(\w+):(.+)>": _binding,
+}
+_FORMS = [(re.compile(pattern, re.DOTALL), build) for pattern, build in _BUILDERS.items()]
 
 INDEX = parse_type("index")
 BOOL = parse_type("i1")

@@ -2,16 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from lastuse.analysis.checker import TOO_LARGE, Fault, estimated_rows, find_faults
+from lastuse.analysis.checker import TOO_LARGE, Fault, estimated_rows, faults_in, find_faults
 from lastuse.analysis.equivalence import Snapshot, changed_ops
 from lastuse.analysis.journal import Step
 from lastuse.analysis.solver import Solution, Solver
 from lastuse.explanations.findings.given import Given, position
 from lastuse.explanations.passes.hazards import Verification, describe_faults
 from lastuse.frontend.entry import entry_functions
+from lastuse.frontend.facts.provider import Facts
+from lastuse.frontend.facts.steps.control import program_graph
+from lastuse.frontend.facts.steps.descriptions import DESCRIBING_FACTS
 from lastuse.frontend.facts.steps.plan import TensorPlan
 from lastuse.frontend.numbering import Numbering
 from lastuse.ir.core import Operation
@@ -58,10 +61,12 @@ class Certifier:
                 self._snapshot = Snapshot(self.module)
         if name != "bufferize":
             return self.solver
-        return _PlanWatcher(self)
+        return replace(self.solver, review=self._check_plan, kept_facts=DESCRIBING_FACTS)
 
-    def check_plan(self, solution: Solution) -> None:
-        faults = self._find(tensor_plan(solution))
+    def _check_plan(self, solution: Solution) -> None:
+        """The plan of `bufferize` is about tensors, so it is checked before it is applied."""
+        with self.solver.timer.phase("verify"):
+            faults = self._find(solution.program, tensor_plan(solution), solution.facts)
         # Tensors are values, so the input has none of these.
         self._own += (fault for fault in faults if fault.kind not in _FREES)
         entries = entry_functions(self.module, self.solver.settings.entry)
@@ -73,11 +78,12 @@ class Certifier:
             if tensor.has_memref(type) and (func.is_public(function) or function in entries)
         }
 
-    def _find(self, plan: TensorPlan) -> list[Fault]:
-        with self.solver.timer.phase("verify"):
-            rows = estimated_rows(self.module)
+    def _find(
+        self, program: Numbering, plan: TensorPlan, facts: Facts | None = None
+    ) -> list[Fault]:
+        rows = estimated_rows(program)
         if rows <= _MOST_ROWS or rows <= _ROWS_PER_OP * sum(1 for _ in self.module.root.walk()):
-            return find_faults(self.module, self.solver, plan)
+            return faults_in(program_graph(program, self.solver.settings, plan, facts), self.solver)
         whole = Step("", self.module.root)
         self._own += {Fault(TOO_LARGE, whole, whole)} - set(self._own)
         return []
@@ -97,7 +103,8 @@ class Certifier:
     def verdict(self) -> Verdict:
         """Call this once, after the last pass."""
         self._compare()
-        found = list(filter(self._is_covered, self._find(self._plan)))
+        with self.solver.timer.phase("verify"):
+            found = list(filter(self._is_covered, self._find(Numbering(self.module), self._plan)))
         known = self._faults_of_input() if any(fault.is_hazard for fault in found) else set()
         doubts = [fault for fault in found if _key(fault) in known]
         found = self._own + [fault for fault in found if _key(fault) not in known]
@@ -122,20 +129,6 @@ class Certifier:
             plan = TensorPlan(renewed=sites, copied=sites)
             found &= set(map(_key, find_faults(module, self.solver, plan)))
         return found
-
-
-class _PlanWatcher(Solver):
-    """The plan of `bufferize` is about tensors, so it is checked before it is applied."""
-
-    def __init__(self, certifier: Certifier) -> None:
-        vars(self).update(vars(certifier.solver))
-        self._certifier = certifier
-
-    def solve(self, module: Module, relations: Iterable[str]) -> Solution:
-        solution = self._certifier.solver.solve(module, relations)
-        if "renewed" in solution.ids:
-            self._certifier.check_plan(solution)
-        return solution
 
 
 def _key(fault: Fault) -> tuple[object, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from lastuse.ir.affine import Dim
+from lastuse.ir.attributes import DYNAMIC
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import traps
 from lastuse.ir.dialects.loops import mixed
@@ -85,8 +86,10 @@ def may_overhang(op: Operation) -> bool:
 
 def slice_columns(op: Operation) -> list[list[Value | int]]:
     """The offsets, sizes and strides of a slice or subview."""
-    names = ("static_offsets", "static_sizes", "static_strides")
-    return [mixed(op.attr(n), group) for n, group in zip(names, op.segments()[-3:], strict=True)]
+    columns = [op.attr("static_offsets"), op.attr("static_sizes"), op.attr("static_strides")]
+    if DYNAMIC not in columns[0] + columns[1] + columns[2]:
+        return list(map(list, columns))
+    return [mixed(*pair) for pair in zip(columns, op.segments()[-3:], strict=True)]
 
 
 def _slice(op: Operation, is_write: bool) -> Access | None:

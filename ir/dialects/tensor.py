@@ -69,8 +69,10 @@ def kept_axes(sizes: Sequence[int | None], shape: Sequence[int | None]) -> list[
 
 def is_whole(op: Operation, whole: Type) -> bool:
     """Whether the slice that `op` names is sure to be all of a tensor of the type `whole`."""
-    offsets, sizes, strides = slice_columns(op)
-    return tuple(sizes) == whole.shape and not any(offsets) and all(s == 1 for s in strides)
+    if op.attr("static_sizes") != whole.shape:
+        return False
+    offsets, _, strides = slice_columns(op)
+    return not any(offsets) and all(s == 1 for s in strides)
 
 
 def has_gaps(cut: Operation) -> bool:

@@ -13,7 +13,7 @@ from lastuse.ir.ops import describing
 from lastuse.rewrite.bufferize.branches import OpenedBranches
 from lastuse.rewrite.bufferize.destinations import name_destinations
 from lastuse.rewrite.bufferize.expansion import expand
-from lastuse.rewrite.bufferize.late_uses import settle_late_uses
+from lastuse.rewrite.bufferize.late_uses import solve_settled
 from lastuse.rewrite.bufferize.lowering import lower
 from lastuse.rewrite.bufferize.plan import RELATIONS, Plan
 from lastuse.rewrite.bufferize.wrappers import unwrap
@@ -26,9 +26,10 @@ def run(module: Module, solver: Solver) -> None:
     unwrap(module, solver)
     name_destinations(module, solver)
     expand(module)
-    slice_copies = settle_late_uses(module, solver)
     explained = copy_decisions.RELATIONS if solver.journal is not None else ()
-    solution = solver.solve(module, sorted({*RELATIONS, *explained}))
+    solution, slice_copies = solve_settled(module, solver, sorted({*RELATIONS, *explained}))
+    if solver.review:
+        solver.review(solution)
     if solver.journal is not None:
         solver.journal += _decisions(solution, slice_copies)
     with describing(solver.settings.records):

@@ -1,5 +1,7 @@
 """Takes the uses that come after a write out of its way, before buffers are chosen."""
 
+from collections.abc import Sequence
+
 from lastuse.analysis.solver import Solution, Solver
 from lastuse.ir.builder import Builder, clone
 from lastuse.ir.core import Operation, Value
@@ -9,20 +11,31 @@ from lastuse.rewrite.reorder import REORDERINGS, apply_reorderings
 
 # One change may clear the way for another. More rounds than this have not paid.
 _ROUNDS = 4
+_CHANGES = (*REORDERINGS, "recut", "copied_slice", "early_offset")
 
 
-def settle_late_uses(module: Module, solver: Solver) -> dict[Operation, Operation]:
-    """Return each copy of a slice that was put in, with the write that it is for."""
+def solve_settled(
+    module: Module, solver: Solver, relations: Sequence[str]
+) -> tuple[Solution, dict[Operation, Operation]]:
+    """Return `relations` of the program once it has settled.
+
+    With them comes each copy of a slice that was put in, and the write that it is for.
+    """
     copies: dict[Operation, Operation] = {}
-    for _ in range(_ROUNDS):
-        solution = solver.solve(module, [*REORDERINGS, "recut", "copied_slice", "early_offset"])
+    # Most programs need no change, and then this is the only solve.
+    solution = solver.solve(module, [*relations, *_CHANGES])
+    if not any(solution.ids[name] for name in _CHANGES):
+        return solution, copies
+    for number in range(_ROUNDS):
+        if number:
+            solution = solver.solve(module, _CHANGES)
         # Moves change what "after the write" means, so the rest waits for the next round.
         has_changed = apply_reorderings(solution) or _spare_sources(solution, copies)
         if not has_changed:
             for source, start in solution.rows("early_offset"):
                 source.move_before(start)
             break
-    return copies
+    return solver.solve(module, relations), copies
 
 
 def _spare_sources(solution: Solution, copies: dict[Operation, Operation]) -> bool:

@@ -1,9 +1,11 @@
 """Turns the blocks, regions and calls of a program into the checker's graph."""
 
+from lastuse.frontend.facts import extract_facts
+from lastuse.frontend.facts.provider import Facts
 from lastuse.frontend.facts.steps.areas import Areas
 from lastuse.frontend.facts.steps.buffers import Buffers
 from lastuse.frontend.facts.steps.calls import Calls
-from lastuse.frontend.facts.steps.descriptions import Descriptions
+from lastuse.frontend.facts.steps.descriptions import DESCRIBING_FACTS, Descriptions
 from lastuse.frontend.facts.steps.edges import Edges
 from lastuse.frontend.facts.steps.flags import find_flags, guarded_free, is_yield
 from lastuse.frontend.facts.steps.functions import Functions
@@ -23,18 +25,29 @@ from lastuse.ir.symbols import SYMBOL_TABLES
 _FORALL = "scf.forall"
 
 
-def program_graph(program: Numbering, settings: Settings, plan: TensorPlan | None = None) -> Graph:
-    """Without a `plan`, tensors are in place unless One-Shot's marks say otherwise."""
-    return _Lowering(program, settings, plan or marked_plan(program)).run()
+def program_graph(
+    program: Numbering,
+    settings: Settings,
+    plan: TensorPlan | None = None,
+    facts: Facts | None = None,
+) -> Graph:
+    """Without a `plan`, tensors are in place unless One-Shot's marks say otherwise.
+
+    `facts` are the `DESCRIBING_FACTS` of `program`, if they have been stated already.
+    """
+    described = Descriptions(program, facts or extract_facts(program, DESCRIBING_FACTS, settings))
+    return _Lowering(program, settings, plan or marked_plan(program), described).run()
 
 
 class _Lowering:
     """Each block starts a stretch that is known by the block. An op is followed by its own."""
 
-    def __init__(self, program: Numbering, settings: Settings, plan: TensorPlan) -> None:
+    def __init__(
+        self, program: Numbering, settings: Settings, plan: TensorPlan, described: Descriptions
+    ) -> None:
         self.program, self.plan = program, plan
         self.graph = graph = Graph()
-        self.described = described = Descriptions(program, settings)
+        self.described = described
         self.names = names = Names(program, described, plan, graph)
         self.areas = Areas(program.ops)
         self.buffers = Buffers(graph, names, described, self.areas, plan)

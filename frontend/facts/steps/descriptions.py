@@ -4,9 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from lastuse.frontend.facts import extract_facts
 from lastuse.frontend.numbering import Numbering
-from lastuse.frontend.settings import Settings
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import stream
 
@@ -16,9 +14,10 @@ _RELATIONS = """
     reads_while_writing replaces_all replaces_range same_elements shifted_view stays_on_tensors
     stores tie undefined unknown_region views writes
 """
+DESCRIBING_FACTS = frozenset(_RELATIONS.split())
 
 
-@dataclass
+@dataclass(slots=True)
 class Description:
     #: Indices of operands, each with its value.
     reads: dict[int, Value] = field(default_factory=dict)
@@ -38,8 +37,7 @@ class Description:
 
 
 class Descriptions:
-    def __init__(self, program: Numbering, settings: Settings) -> None:
-        rows: dict[str, list[Any]] = extract_facts(program, _RELATIONS.split(), settings)
+    def __init__(self, program: Numbering, rows: dict[str, list[Any]]) -> None:
         ops, values = program.ops, program.values
         self.ops: dict[Operation, Description] = defaultdict(Description)
         self._operands(rows, program)
