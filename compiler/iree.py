@@ -72,6 +72,10 @@ class Iree:
         """Keep IREE from dropping the store that gives a global back an earlier value."""
         self._ask("guard_restores")
 
+    def has_chosen_update(self) -> bool:
+        """Whether `rewrite.selections` could apply, which is cheaper to ask than to find out."""
+        return bool(self._ask("has_chosen_update"))
+
     def guard_state(self, *, only_chained: bool = False) -> list[str]:
         """Keep IREE from merging mutable globals, which it does even where they differ.
 

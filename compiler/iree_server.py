@@ -24,6 +24,7 @@ _HOLDERS_OF_WEIGHTS = {
 }
 #: Smaller constants cost less to print than to set aside.
 _SMALLEST_WEIGHT = 64
+_UPDATES = ("iree_linalg_ext.scatter", "tensor.insert_slice")
 _RESHAPES = ("cast", "clone", "reshape", "_shape")
 _MARKS_OF_DONATION = ("jax.buffer_donor", "tf.aliasing_output")
 
@@ -135,6 +136,14 @@ class Compilation:
                     with ir.InsertionPoint(store), store.location:
                         barrier = ir.Operation.create(_BARRIER, [value.type], [value])
                     store.operands[0] = barrier.result
+
+    def has_chosen_update(self) -> str:
+        """Whether some elementwise choice has an update for an operand. Empty if none has."""
+        updates = _ops_named(self.module, _UPDATES, self.ir)
+        users = (use.owner for op in updates for result in op.results for use in result.uses)
+        loops = (op for op in users if op.operation.name == "linalg.generic")
+        firsts = (loop.regions[0].blocks[0].operations[0] for loop in loops)
+        return "yes" * any(op.operation.name == "arith.select" for op in firsts)
 
     def guard_state(self, only_chained: bool) -> str:
         """Make each global that a function stores public, to all but our own passes.
@@ -263,12 +272,12 @@ def _require(succeeded: bool) -> None:
         raise Failed
 
 
-def _ops_named(root: Any, name: str, ir: Any) -> list[Any]:
+def _ops_named(root: Any, name: str | tuple[str, ...], ir: Any) -> list[Any]:
     """Those of the host."""
-    found = []
+    found, names = [], (name,) if isinstance(name, str) else name
 
     def note(op: Any) -> Any:
-        if op.name == name:
+        if op.name in names:
             found.append(op)
         return ir.WalkResult.SKIP if op.name.endswith(".executable") else ir.WalkResult.ADVANCE
 

@@ -24,6 +24,7 @@ from lastuse.rewrite import (
     normalize,
     reuse,
     schedule,
+    selections,
     steady_loops,
 )
 from lastuse.support.errors import LastuseError
@@ -69,6 +70,8 @@ class Compilation:
     clones_first: bool = False
     #: Whether our passes have had the module. Before that, a failure is not of their making.
     is_lowered: bool = False
+    #: Whether the stream IR on which our passes start differs from IREE's by more than its copies.
+    has_rewritten_values: bool = False
     #: Is given the name of each step, and may have the module written as it then stands.
     on_step: Callable[[str], None] = lambda step: None
     on_stage: Callable[[str], None] = lambda stage: None
@@ -117,6 +120,11 @@ class Compilation:
             if PHASES.index(after) < PHASES.index(last):
                 iree.run_phases(after, last)
                 after = last
+            if after == "abi" and not self.is_plain and iree.has_chosen_update():
+                module = iree.module()
+                if selections.run(module, self.solver):
+                    self.has_rewritten_values = True
+                    iree.replace(module)
             static_state = iree.guard_state(only_chained=last == "flow")
         iree.run_passes(stream_phase.TO_VALUES)
         # IREE's folders run now, on a program without copies. So they find nothing new later on,

@@ -57,7 +57,7 @@ def check_compiled(
         ours = model.compile(module, values=values)
     except Rejected as rejection:
         return Verdict([str(rejection)], [], {})
-    reference = model.read_values(values)
+    reference = model.read_values(values) if values.exists() else model.lower()
     plan = _plan(reference, ours, inputs, seed, limits, device, parameters)
     trial = None
     try:

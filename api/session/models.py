@@ -69,11 +69,11 @@ class ModelSession:
         verify: bool = True,
         on_stage: Callable[[str], None] | None = None,
     ) -> Outcome:
-        """`values` receives the stream IR on which our passes start, in generic form."""
+        """`values` receives what `lower` would read, if this compilation passes through that."""
 
         def attempt(compilation: Compilation) -> Outcome:
             def on_step(step: str) -> None:
-                if values is not None and step == "stream":
+                if values is not None and step == "stream" and not compilation.has_rewritten_values:
                     compilation.iree.write(values, "generic")
                 if keep is not None:
                     # Each step arrives at once, so that those before a failure can be looked at.
@@ -88,7 +88,7 @@ class ModelSession:
             try:
                 return attempt(first)
             except (IreeFailed, Rejected) as error:
-                if not first.is_lowered:
+                if not (first.is_lowered or first.has_rewritten_values):
                     raise
                 failure = error
         # Less can go wrong in that form, and IREE generates code for more of its kernels.
@@ -108,6 +108,7 @@ class ModelSession:
         """The model as stream IR whose resources are still values, with its weights."""
         path = self.scratch / "values.mlir"
         with self.compilation() as compilation:
+            compilation.is_plain = True
             compilation.lower(self.path)
             compilation.iree.write(path, "generic")
         return self.read_values(path)

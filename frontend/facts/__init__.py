@@ -25,6 +25,7 @@ _TOPICS = (
     "spelling",
     "steps",
     "placement",
+    "selections",
 )
 
 

@@ -6,6 +6,7 @@ from lastuse.ir.ops import record_of
 
 FILL = "linalg.fill"
 GENERIC = "linalg.generic"
+SCATTER = "iree_linalg_ext.scatter"
 
 
 def is_structured(op: Operation) -> bool:

@@ -25,7 +25,7 @@ WHOLE_ARRAY = {
     "read_then_write_in_loop": 32,
 }
 #: Their results must be right, but they copy more than they need to.
-UNMET = ("batched_while_update", "grad_of_scan_history")
+UNMET = ("grad_of_scan_history",)
 
 
 def assert_bound(path, holds):
