@@ -24,14 +24,6 @@ WHOLE_ARRAY = {
     "grad_of_scan_history": 96,
     "read_then_write_in_loop": 32,
 }
-#: Their results must be right, but they copy more than they need to.
-UNMET = ("grad_of_scan_history",)
-
-
-def assert_bound(path, holds):
-    if not holds and path.stem in UNMET:
-        pytest.xfail("right, but beyond its bound")
-    assert holds
 
 
 def cases(folder):
@@ -63,8 +55,8 @@ def test_jax(path, tmp_path):
     copies = copies_in(schedule)
     assert sum(copy.bytes > 8 for copy in copies) <= optional(path, "MAX-COPIES")
     in_loops = [copy.bytes for copy in copies if copy.in_loop]
-    assert_bound(path, max(in_loops, default=0) < WHOLE_ARRAY.get(path.stem, math.inf))
-    assert_bound(path, path.stem != "inner_concat" or "slow_memcpy" not in schedule)
+    assert max(in_loops, default=0) < WHOLE_ARRAY.get(path.stem, math.inf)
+    assert path.stem != "inner_concat" or "slow_memcpy" not in schedule
 
 
 def three_calls(vmfb, path):
@@ -83,7 +75,7 @@ def test_torch(path, tmp_path):
         three_calls(stock_module(path), path),
     )
     np.testing.assert_equal(ours, theirs)
-    assert_bound(path, copied_bytes(kept_schedule(tmp_path)) <= optional(path, "MAX-COPIED-BYTES"))
+    assert copied_bytes(kept_schedule(tmp_path)) <= optional(path, "MAX-COPIED-BYTES")
     assert instance.peak_bytes <= optional(path, "MAX-PEAK-BYTES")
 
 
