@@ -67,7 +67,8 @@ def _mask_scatter(scatter: Operation, choice: Operation, when: int) -> None:
     entry = [_loop_index(inside, axis) for axis in range(rank)]
     place: list[Value | int] = [0] * len(whole.type.shape)
     for column, axis in enumerate(axes):
-        given = _extract(inside, indices, [*entry, column][: len(indices.type.shape)])
+        cell: Place = [*entry, column]
+        given = _extract(inside, indices, cell[: len(indices.type.shape)])
         index = inside.create("arith.index_cast", [given], [INDEX]).result
         # An update out of bounds is dropped, and its condition must not be read there.
         last = _arithmetic(at, "subi", _extent(at, whole, axis), 1)

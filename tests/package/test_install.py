@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -13,7 +14,8 @@ import lastuse
 from tests.compile.running import Instance, assert_expected, model_arrays
 from tests.support import ROOT
 
-FOLDERS = ("api", "ir", "frontend", "rules", "analysis", "backend", "rewrite", "compiler", "batch")
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+FOLDERS = tuple(PROJECT["tool"]["setuptools"]["package-dir"].values())
 MODEL = ROOT / "examples" / "models" / "heat_stencil"
 COMPILE_AND_CALL = """
 import lastuse, numpy as np
