@@ -163,7 +163,7 @@ def tensor_plan(solution: Solution) -> TensorPlan:
         copied_cuts=set(members("copied_cut")),
         idle_pastes=set(members("idle_paste")),
         snapshots=set(members("duplicates")),
-        placed={cell: (boxer, host) for cell, boxer, host in rows("placement")},
+        placed={cell: (boxer, host) for cell, boxer, host in rows("analysis.placement")},
         reused={cell: former for cell, former, _, _ in rows("reused")},
         lifted=dict(rows("lifted")),
     )

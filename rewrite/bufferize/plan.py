@@ -8,10 +8,10 @@ from lastuse.ir.core import Block, Operation, Value
 
 _RELATIONS = """
     absent convertible copied_cut detached_cut duplicates early_renewal flagged folded_slot
-    freed_after freed_before gives_new handed_copy idle_paste lifted moved_ownership placement
+    freed_after freed_before gives_new handed_copy idle_paste lifted moved_ownership
     recycled_input refilled renewed renewed_as reused passes_through stays_on_tensors steady_choice
     recopied strided_port temporary fixed_memory leaves_as_tensor tie
-    made_in_output
+    made_in_output analysis.placement
 """
 RELATIONS = tuple(_RELATIONS.split())
 
@@ -42,7 +42,7 @@ class Plan:
         self.copied_cuts: set[Operation] = set(members("copied_cut"))
         self.snapshots: set[Operation] = set(members("duplicates"))
         self.idle_pastes: set[Operation] = set(members("idle_paste"))
-        self.placement = {cell: (boxer, host) for cell, boxer, host in rows("placement")}
+        self.placement = {cell: (boxer, host) for cell, boxer, host in rows("analysis.placement")}
         self.output_of = {cell: buffer for cell, _, buffer in rows("made_in_output")}
         self.idle_outputs: set[Operation] = {op for _, op, _ in rows("made_in_output")}
         self.renewed_before: dict[Operation, list[Operation]] = _by_second(rows("early_renewal"))
