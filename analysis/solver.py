@@ -61,6 +61,8 @@ class Solver:
     review: Callable[[Solution], None] | None = None
     #: The input relations that `review` would otherwise have to state again.
     kept_facts: frozenset[str] = frozenset()
+    #: A pass calls this before it takes an allocation or a free out of a loop.
+    review_frees: Callable[[], None] | None = None
 
     def solve(self, module: Module, relations: Iterable[str]) -> Solution:
         """State the facts that `relations` depend on, and derive them."""

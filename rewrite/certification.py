@@ -43,6 +43,9 @@ class Certifier:
     solver: Solver
     #: The faults for which only the passes can be to blame.
     _own: list[Fault] = field(default_factory=list)
+    _has_moved_frees: bool = False
+    #: Those from before the last pass took frees out of loops, which can hide an early one.
+    _earlier: list[Fault] | None = None
     _names: set[str] = field(default_factory=set)
     _snapshot: Snapshot | None = None
     _plan: TensorPlan = field(default_factory=TensorPlan)
@@ -54,14 +57,25 @@ class Certifier:
     def solver_for(self, name: str) -> Solver:
         """Call this just before the pass `name` runs."""
         self._names.add(name)
+        self._earlier = None
         if name not in STREAM_PASSES:
             self._compare()
         elif self._snapshot is None:
             with self.solver.timer.phase("verify"):
                 self._snapshot = Snapshot(self.module)
+        solver = replace(self.solver, review_frees=self._check_frees)
         if name != "bufferize":
-            return self.solver
-        return replace(self.solver, review=self._check_plan, kept_facts=DESCRIBING_FACTS)
+            return solver
+        return replace(solver, review=self._check_plan, kept_facts=DESCRIBING_FACTS)
+
+    def _check_frees(self) -> None:
+        self._has_moved_frees = True
+        if self._earlier is None:
+            self._earlier = self._covered_faults()
+
+    def _covered_faults(self) -> list[Fault]:
+        with self.solver.timer.phase("verify"):
+            return list(filter(self._is_covered, self._find(Numbering(self.module), self._plan)))
 
     def _check_plan(self, solution: Solution) -> None:
         """The plan of `bufferize` is about tensors, so it is checked before it is applied."""
@@ -103,8 +117,7 @@ class Certifier:
     def verdict(self) -> Verdict:
         """Call this once, after the last pass."""
         self._compare()
-        with self.solver.timer.phase("verify"):
-            found = list(filter(self._is_covered, self._find(Numbering(self.module), self._plan)))
+        found = self._earlier or self._covered_faults()
         known = self._faults_of_input() if any(fault.is_hazard for fault in found) else set()
         doubts = [fault for fault in found if _key(fault) in known]
         found = self._own + [fault for fault in found if _key(fault) not in known]
@@ -117,7 +130,7 @@ class Certifier:
         value = fault.effect.value
         kind = value.type.kind if value else ""
         if fault.kind in _FREES or kind == "memref":
-            return "bufferize" in self._names
+            return "bufferize" in self._names or self._has_moved_frees
         return kind != "tensor" and not self._names.isdisjoint(STREAM_PASSES)
 
     def _faults_of_input(self) -> set[tuple[object, ...]]:

@@ -11,6 +11,7 @@ from lastuse.ir.dialects.control import LOOPS
 from lastuse.ir.module import Module
 from lastuse.rewrite.loop_carrying import carry_locations
 from lastuse.rewrite.loop_guards import guard_loop, move_with_test
+from lastuse.rewrite.loop_swaps import swap_allocations
 from lastuse.rewrite.masks import MASK, unwrap_mask
 
 _EDITS = (
@@ -44,11 +45,16 @@ def run(module: Module, solver: Solver) -> None:
             break
         if record:
             record.left.update(solution.rows("leaves_loop"))
+        if solver.review_frees and solution.ids["lifted_scratch"]:
+            solver.review_frees()
         _apply(module, solution)
         if not solution.ids["hoist_may_continue"]:
             break
+    # Last, since a buffer that a loop carries may overlap more than a new one.
+    swapped = swap_allocations(module, solver, "hoist_swap")
     if record and solver.journal is not None:
-        if solution.ids["leaves_loop"]:
+        record.left.update(swapped)
+        if swapped or solution.ids["leaves_loop"]:
             solution = solver.solve(module, _REASONS)
         solver.journal += record.decisions(solution)
 
@@ -57,10 +63,6 @@ def _apply(module: Module, solution: Solution) -> None:
     for op, value in solution.rows("hoist_loses_value")[:1]:
         name = value.name or "a value"
         raise module.error(op, f"these rules move {op.name} above {name}, which its region uses")
-    for op, free, loop in solution.rows("lifted_scratch"):
-        op.move_before(loop)
-        free.detach()
-        Builder.after(loop).insert(free)
     landing: dict[Operation, list[Operation]] = defaultdict(list)
     for op, loop in solution.rows("hoist_move"):
         landing[loop].append(op)
@@ -81,6 +83,10 @@ def _apply(module: Module, solution: Solution) -> None:
                 op.set_operands(made if each is blank.result else each for each in op.operands)
         for group in tested.get(loop, {}).values():
             move_with_test(group, loop)
+    for op, free, loop in solution.rows("lifted_scratch"):
+        op.move_before(loop)
+        free.detach()
+        Builder.after(loop).insert(free)
     carry_locations(module, solution.rows("carried_access"))
 
 

@@ -115,7 +115,7 @@ def _carry_memory(owner: Operation, accesses: dict[Operation, _Location]) -> Non
     written = list(dict.fromkeys(location for op, location in inside.items() if op.name in READ_OF))
     is_loop = not owner.name.endswith((".if", ".index_switch"))
     if is_loop:
-        _add_initial_values(owner, [initial[location] for location in written])
+        add_initial_values(owner, [initial[location] for location in written])
     elif written and not owner.regions[-1].blocks:
         terminator = owner.body.terminator.name
         Builder.at_end(owner.regions[-1].add_block()).create(terminator)
@@ -138,7 +138,7 @@ def _carry_memory(owner: Operation, accesses: dict[Operation, _Location]) -> Non
             accesses[op] = location
 
 
-def _add_initial_values(loop: Operation, values: list[Value]) -> None:
+def add_initial_values(loop: Operation, values: list[Value]) -> None:
     loop.set_operands([*loop.operands, *values])
     _count_initial_values(loop, len(values))
 

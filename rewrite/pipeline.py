@@ -65,7 +65,7 @@ def run_certified(
 ) -> "Verdict | None":
     """As `run_passes`, and then what the checker says. None if it covers none of the passes."""
     chosen = chosen_passes(module, passes)
-    if _CERTIFIED.isdisjoint(chosen):
+    if _CERTIFIED.isdisjoint(chosen) and not _may_move_frees(module, chosen):
         run_passes(module, solver, chosen)
         return None
     from lastuse.rewrite.certification import Certifier
@@ -74,6 +74,12 @@ def run_certified(
     for name in chosen:
         _run(name, module, certifier.solver_for(name))
     return certifier.verdict()
+
+
+def _may_move_frees(module: Module, passes: Sequence[str]) -> bool:
+    from lastuse.rewrite.loop_swaps import allocates_in_loop
+
+    return "hoist" in passes and allocates_in_loop(module)
 
 
 def chosen_passes(module: Module, passes: Sequence[str] | None) -> Sequence[str]:

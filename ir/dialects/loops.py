@@ -89,6 +89,17 @@ class TripCounts:
         rooms = () if is_unsigned(loop) else self._room(loop)
         return any(not room.terms and room.constant < 0 for room in rooms)
 
+    def runs_at_most(self, loop: Operation, times: int) -> bool:
+        """Whether constants show that the sequential `loop` has no more iterations."""
+        if loop.name == "scf.while" or is_unsigned(loop):
+            return False
+        if loop.name == "affine.for":
+            step = loop.attr("step")
+        else:
+            given = self.sums.of(loop.operands[2])
+            step = 1 if given.terms else given.constant
+        return any(not room.terms and room.constant < times * step for room in self._room(loop))
+
     def induction_range(self, variable: Value) -> tuple[list[Linear], list[Linear]]:
         """Sums that `variable` is at least, and sums that it is at most. Empty if it is none."""
         block = variable.owner

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from lastuse.ir.types import Shape, Type, parse_type, shaped_type
 
+ALLOC, DEALLOC = "memref.alloc", "memref.dealloc"
+
 _STRIDED = re.compile(r"strided<\[(.*)\](?:,\s*offset:\s*(\S+))?>")
 _LAYOUTS = ("strided<", "affine_map<")
 

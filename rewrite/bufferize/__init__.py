@@ -17,6 +17,7 @@ from lastuse.rewrite.bufferize.late_uses import solve_settled
 from lastuse.rewrite.bufferize.lowering import lower
 from lastuse.rewrite.bufferize.plan import RELATIONS, Plan
 from lastuse.rewrite.bufferize.wrappers import unwrap
+from lastuse.rewrite.loop_swaps import swap_allocations
 
 
 def run(module: Module, solver: Solver) -> None:
@@ -35,6 +36,7 @@ def run(module: Module, solver: Solver) -> None:
     with describing(solver.settings.records):
         lower(Plan(solution))
     branches.close()
+    swap_allocations(module, solver, "swapped_allocation")
 
 
 def _mentions_tensor(op: Operation) -> bool:

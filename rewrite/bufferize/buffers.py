@@ -6,7 +6,7 @@ from lastuse.ir.dialects import linalg, tensor
 from lastuse.ir.dialects.extents import Extent, Extents
 from lastuse.ir.dialects.memref import any_layout, memory_space, memref_type, stated_layout
 from lastuse.ir.types import BOOL, INDEX, shaped_type
-from lastuse.rewrite.bufferize import views
+from lastuse.rewrite import views
 from lastuse.rewrite.bufferize.constants import Constants
 from lastuse.rewrite.bufferize.plan import Plan, Site
 

@@ -14,7 +14,7 @@ from lastuse.ir.dialects.memref import any_layout, memref_type
 from lastuse.ir.dialects.slots import remove_slots
 from lastuse.ir.syntax import split_list
 from lastuse.ir.types import BOOL, Type, signature_text
-from lastuse.rewrite.bufferize import views
+from lastuse.rewrite import views
 from lastuse.rewrite.bufferize.buffers import Buffers
 
 

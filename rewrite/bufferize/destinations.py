@@ -6,7 +6,7 @@ from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import memref, tensor
 from lastuse.ir.dialects.func import EXECUTABLES
 from lastuse.ir.module import Module
-from lastuse.rewrite.bufferize import views
+from lastuse.rewrite import views
 
 _RELATIONS = ("named_destination", "named_view", "unclear_destination")
 _UNCLEAR = (

@@ -8,7 +8,7 @@ from lastuse.ir.core import Operation
 from lastuse.ir.dialects import memref, tensor
 from lastuse.ir.dialects.arith import constant_integer
 from lastuse.ir.ops import record_of
-from lastuse.rewrite.bufferize import views
+from lastuse.rewrite import views
 from lastuse.rewrite.bufferize.buffers import Buffers
 
 Lowering = Callable[[Buffers, Operation], bool]

@@ -23,7 +23,6 @@ RELATIONS = (
     "loop_spine",
     "loop_test",
     "loop_unordered_block",
-    "plain_allocation",
 )
 
 _CONDITIONALS = frozenset({"affine.if", "scf.if", "scf.index_switch"})
@@ -74,8 +73,6 @@ def state(request: Request, nests: Nests) -> None:
         owner = block.parent_op
         rows["loop_op"].append((op.id, block.id, positions[owner], nests.depth[block]))
         positions[owner] += 1
-        if op.name == "memref.alloc" and not op.operands:
-            rows["plain_allocation"].append((op.id, op.result.id))
         if _uses_handle(op):
             rows["loop_handle_use"].append((op.id,))
     _state_branches(rows, nests)

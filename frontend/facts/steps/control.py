@@ -7,7 +7,7 @@ from lastuse.frontend.facts.steps.buffers import Buffers
 from lastuse.frontend.facts.steps.calls import Calls
 from lastuse.frontend.facts.steps.descriptions import DESCRIBING_FACTS, Descriptions
 from lastuse.frontend.facts.steps.edges import Edges
-from lastuse.frontend.facts.steps.flags import find_flags, guarded_free, is_yield
+from lastuse.frontend.facts.steps.flags import find_flags, guarded_free, guarded_reuse, is_yield
 from lastuse.frontend.facts.steps.functions import Functions
 from lastuse.frontend.facts.steps.graph import Graph
 from lastuse.frontend.facts.steps.handles import Handles
@@ -190,9 +190,13 @@ class _Lowering:
 
     def _choose(self, op: Operation) -> None:
         graph, free = self.graph, guarded_free(op, self.names)
-        if free and self.memrefs.flags.get(self.names.root(free.operands[0])) is op.operands[0]:
-            graph.begin(free)
-            graph.use(self.memrefs.flagged_name(free.operands[0]), "free", index=0)
+        old = free.operands[0] if free else guarded_reuse(op)
+        if old and self.memrefs.flags.get(self.names.root(old)) is op.operands[0]:
+            graph.begin(free or op)
+            graph.use(self.memrefs.flagged_name(old), "free", index=0)
+            for new in op.results:
+                graph.begin(op)
+                graph.state("allocates", graph.stretch, graph.define(graph.name(new)))
             return
         for region in op.regions:
             graph.jump(region.blocks[0] if region.blocks else op)

@@ -11,6 +11,7 @@ from lastuse.frontend.facts.steps.names import Names
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import control, func
 from lastuse.ir.dialects.effects import freed_buffers
+from lastuse.ir.dialects.memref import ALLOC
 
 #: The values that are passed, and those that they become.
 _Edge = tuple[Sequence[Value], Sequence[Value]]
@@ -28,6 +29,19 @@ def guarded_free(op: Operation, names: Names) -> Operation | None:
     )
 
 
+def guarded_reuse(op: Operation) -> Value | None:
+    """The buffer that the `scf.if` `op` gives, if it does no more than to give that or a new one.
+
+    That is to free the buffer under the flag, and to allocate.
+    """
+    if op.name != "scf.if" or len(op.results) != 1 or op.result.type.kind != "memref":
+        return None
+    owned, borrowed = (list(region.blocks[0]) for region in op.regions)
+    is_new = [each.name for each in borrowed[:-1]] == [ALLOC]
+    is_reuse = len(owned) == 1 and is_new and borrowed[-1].operands[0].producer is borrowed[0]
+    return owned[0].operands[0] if is_reuse else None
+
+
 def find_flags(
     ops: Sequence[Operation],
     names: Names,
@@ -40,6 +54,7 @@ def find_flags(
         for op in ops
         if (free := guarded_free(op, names))
     ]
+    pending += [(names.root(old), op.operands[0]) for op in ops if (old := guarded_reuse(op))]
     if not pending:
         return {}
     incoming: dict[Value, list[_Edge]] = defaultdict(list)
