@@ -6,14 +6,16 @@ identity, so the program is right if each op that is left gets the same contents
 
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from lastuse.ir.core import Block, Operation, Value
 from lastuse.ir.dialects import control, func, stream
 from lastuse.ir.dialects.arith import constant_integer
-from lastuse.ir.dialects.effects import Effect, effects_of
 from lastuse.ir.linear import Linear, Sums
 from lastuse.ir.module import Module
+from lastuse.ir.ops import BUILT_IN
+from lastuse.ir.ops.record import Effect
 
 _IMPORT, _COPY = "stream.tensor.import", "stream.async.copy"
 #: Each result of these holds what the operand at its position holds.
@@ -24,8 +26,10 @@ _IDENTITIES = frozenset(
 #: These make their result of no buffer, so that an equal op makes an equal one.
 _MAKERS = frozenset({"stream.async.alloca", "stream.async.splat"})
 _BLIND = frozenset({stream.UPDATE, _COPY, "stream.async.fill"})
-_ORDERED = Effect.CALLS | Effect.READS_GLOBAL | Effect.WRITES_GLOBAL
+_ORDER = Effect.CALLS | Effect.READS_GLOBAL | Effect.WRITES_GLOBAL
+_ORDERED = frozenset(name for name, record in BUILT_IN.items() if record.effects & _ORDER)
 _FOLLOWED = 64
+_kind_of = attrgetter("type.kind")
 
 #: From where to where in a buffer. None is all of it.
 _Span = tuple[Linear, Linear] | None
@@ -60,7 +64,7 @@ class Snapshot:
         for op in self.ops:
             if op in self.records:
                 self._same.update(_identities(op))
-            if op.parent and effects_of(op) & _ORDERED:
+            if op.parent and op.name in _ORDERED:
                 self.effects.setdefault(op.parent, []).append(op)
 
     def _record(self, op: Operation) -> _Record:
@@ -72,6 +76,8 @@ class Snapshot:
 
     def origin(self, value: Value) -> Value:
         """`value` with its copies erased."""
+        if value not in self._same:
+            return value
         way: list[Value] = []
         while value in self._same and len(way) <= len(self._same):
             way.append(value)
@@ -176,8 +182,8 @@ def _is_kept(op: Operation, before: Snapshot, after: Snapshot) -> bool:
         if is_tied and old.name in _BLIND and was.span is None:
             continue
         replaced = is_tied and old.name in _BLIND
-        was = was._replace(span=None) if is_tied and not replaced else was
-        now = now._replace(span=None) if is_tied and not replaced else now
+        if is_tied and not replaced:
+            was, now = _Use(was.value, None), _Use(now.value, None)
         if not _have_same_contents(before, was, after, now, replaced):
             return False
     return True
@@ -198,7 +204,7 @@ def _have_same_contents(
 
 
 def _has_resources(op: Operation) -> bool:
-    return any(value.type.kind == "resource" for value in (*op.operands, *op.results))
+    return "resource" in map(_kind_of, op.operands + op.results)
 
 
 def _identities(op: Operation) -> Iterator[tuple[Value, Value]]:

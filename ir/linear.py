@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from lastuse.ir.affine import OPERATORS, AffineMap, Binary, Dim, Expression, Sym
@@ -56,6 +57,10 @@ class Linear(NamedTuple):
     def shifted(self, amount: int) -> Linear:
         return Linear(self.terms, self.constant + amount)
 
+    def end_of(self, count: Linear, step: int) -> Linear:
+        """Just past the last of `count` indices that start here."""
+        return self.plus(count, step) if step == 1 else self.plus(count, step).shifted(1 - step)
+
     def substituted(self, unknown: Hashable, replacement: Linear) -> Linear:
         factor = dict(self.terms)[unknown]
         return Linear(self.terms - {(unknown, factor)}, self.constant).plus(replacement, factor)
@@ -89,6 +94,9 @@ class Sums:
             self._known[value] = Linear(constant=number or 0) if is_known else _unknown(value)
         return self._known[value]
 
+    def of_all(self, entries: Iterable[Value | int]) -> tuple[Linear, ...]:
+        return tuple([_number(it) if isinstance(it, int) else self.of(it) for it in entries])
+
     def of_formula(self, formula: Formula) -> Linear:
         match formula.expression:
             case Dim(index):
@@ -110,6 +118,11 @@ class Sums:
         if not left.terms and not right.terms and right.constant > 0:
             return Linear(constant=OPERATORS[operator](left.constant, right.constant))
         return _unknown(self._nonlinear.setdefault((operator, left, right), len(self._nonlinear)))
+
+
+@lru_cache(maxsize=1024)
+def _number(constant: int) -> Linear:
+    return Linear(constant=constant)
 
 
 def _unknown(name: Hashable) -> Linear:

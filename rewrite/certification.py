@@ -1,8 +1,9 @@
 """Runs the checker on what the passes make, and tells their faults from those of the input."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from lastuse.analysis.checker import TOO_LARGE, Fault, estimated_rows, faults_in, find_faults
@@ -41,6 +42,8 @@ class Certifier:
 
     module: Module
     solver: Solver
+    #: Gives the input afresh, which spares a copy that only a fault would need.
+    read_again: Callable[[], Module] | None = None
     #: The faults for which only the passes can be to blame.
     _own: list[Fault] = field(default_factory=list)
     _has_moved_frees: bool = False
@@ -51,8 +54,14 @@ class Certifier:
     _plan: TensorPlan = field(default_factory=TensorPlan)
 
     def __post_init__(self) -> None:
-        with self.solver.timer.phase("verify"):
-            self._given = Given(self.module)
+        if self.read_again is None:
+            with self.solver.timer.phase("verify"):
+                self._given = Given(self.module)
+
+    @cached_property
+    def _given(self) -> Given:
+        assert self.read_again is not None
+        return Given(self.read_again())
 
     def solver_for(self, name: str) -> Solver:
         """Call this just before the pass `name` runs."""
@@ -123,7 +132,10 @@ class Certifier:
         found = self._own + [fault for fault in found if _key(fault) not in known]
         introduced = [fault for fault in found if fault.is_hazard]
         doubts += (fault for fault in found if not fault.is_hazard)
-        return Verdict(*(describe_faults(each, self._given) for each in (introduced, doubts)))
+        return Verdict(self._described(introduced), self._described(doubts))
+
+    def _described(self, faults: list[Fault]) -> Verification:
+        return describe_faults(faults, self._given) if faults else Verification([], [])
 
     def _is_covered(self, fault: Fault) -> bool:
         """Tensors that are left are values, and so are resources until copies are placed."""

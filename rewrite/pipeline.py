@@ -1,6 +1,6 @@
 """Chooses passes and runs them in order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -61,7 +61,10 @@ def run_passes(module: Module, solver: Solver, passes: Sequence[str] | None = No
 
 
 def run_certified(
-    module: Module, solver: Solver, passes: Sequence[str] | None = None
+    module: Module,
+    solver: Solver,
+    passes: Sequence[str] | None = None,
+    read_again: Callable[[], Module] | None = None,
 ) -> "Verdict | None":
     """As `run_passes`, and then what the checker says. None if it covers none of the passes."""
     chosen = chosen_passes(module, passes)
@@ -70,7 +73,7 @@ def run_certified(
         return None
     from lastuse.rewrite.certification import Certifier
 
-    certifier = Certifier(module, solver)
+    certifier = Certifier(module, solver, read_again)
     for name in chosen:
         _run(name, module, certifier.solver_for(name))
     return certifier.verdict()

@@ -63,7 +63,7 @@ def optimize(
     def rewrite(module: Module, solver: Solver) -> _Pieces:
         if not verify:
             run_passes(module, solver, chosen)
-        elif verdict := run_certified(module, solver, chosen):
+        elif verdict := run_certified(module, solver, chosen, session.read_again):
             _heed(*verdict, is_lenient=options.get("variant") == "original")
         tool = options.get("syntax_tool")
         return write_module(module, tool, solver.timer, generic=generic, locations=print_locations)

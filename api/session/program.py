@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, TypedDict, TypeVar, Unpack
 
@@ -71,6 +72,9 @@ class BadCases(LastuseError):
 class Session:
     """One call of a public function. Make it with `open_session`."""
 
+    #: Gives the program that `each_case` is at, as its file has it.
+    read_again: Callable[[], Module]
+
     def __init__(self, options: Options, split: bool) -> None:
         if unknown := options.keys() - Options.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
@@ -100,7 +104,8 @@ class Session:
         outcomes: list[T | None] = []
         for unit in units:
             try:
-                module = self._read(unit, name)
+                self.read_again = partial(self._read, unit, name)
+                module = self.read_again()
                 with blaming_input(module):
                     outcomes.append(work(module, self.entry_solver(module, needs_entry)))
             except LastuseError as error:

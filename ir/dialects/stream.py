@@ -1,7 +1,7 @@
 """The ops of IREE's `stream` dialect in its async phase, where resources are values."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects.arith import constant_integer
@@ -53,11 +53,14 @@ def lifetime(resource: Value) -> str:
 
 def bindings(op: Operation) -> Iterator[Binding]:
     """The resource operands of a dispatch, call or region."""
-    groups = op.segments()[op.name == "stream.async.dispatch" :]
-    listed = enumerate(groups[0], first_argument(op))
-    indices = [index for index, value in listed if value.type.kind == "resource"]
-    columns = groups[1:2] if op.name in REGIONS else groups[1:4]
-    return (Binding(*row) for row in zip(indices, *columns, strict=False))
+    return map(Binding, *_binding_columns(op))
+
+
+def _binding_columns(op: Operation) -> list[list[Any]]:
+    groups = op.segments()
+    first = len(groups.pop(0)) if op.name == DISPATCH else 0
+    indices = [at for at, value in enumerate(groups[0], first) if value.type.kind == "resource"]
+    return [indices, *groups[1 : 2 if op.name in REGIONS else 4]]
 
 
 def result_sizes(op: Operation) -> list[Value]:
@@ -72,6 +75,8 @@ def ties(op: Operation) -> dict[int, int]:
 
 def optional_ties(op: Operation) -> dict[int, int]:
     """As `ties`, for the results that take an operand's storage only if that costs no copy."""
+    if OPTIONAL_TIES not in op.attributes:
+        return {}
     listed = op.attr(OPTIONAL_TIES, ())
     return {result: operand for result, operand in enumerate(listed) if operand >= 0}
 
@@ -157,7 +162,8 @@ class Range(NamedTuple):
 def ranges(op: Operation) -> dict[int, Range]:
     """By operand index, the ranges that `op` states. It may touch all of any other operand."""
     if op.name in DISPATCHES:
-        return {b.operand: Range(b.offset, b.end) for b in bindings(op) if b.offset and b.end}
+        indices, _, offsets, ends = _binding_columns(op)
+        return dict(zip(indices, map(Range, offsets, ends), strict=False))
     return {index: Range(*op.operands[start : start + 2]) for index, start in record_of(op).ranges}
 
 

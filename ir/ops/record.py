@@ -137,9 +137,11 @@ class Record:
             return stored(op, everything)
         if self.reads is not None or self.passes:
             return stored(op, self.reads or ())
-        fields = (self.views, self.measures, self.frees, self.replaces)
-        others = {index for field in fields if field for index in stored(op, field)}
-        return [index for index in stored(op, everything) if index not in others]
+        found = stored(op, everything)
+        for field in (self.views, self.measures, self.frees, self.replaces):
+            if field and (others := set(stored(op, field))):
+                found = [index for index in found if index not in others]
+        return found
 
     def written(self, op: Operation) -> list[int]:
         if self.keeps:
@@ -154,13 +156,14 @@ class Record:
         """For each result that is made by overwriting an operand, that operand's index."""
         if self.ties:
             return self.ties(op)
-        return dict(zip(self._reused(op), self._updated(op), strict=False)) if self.writes else {}
+        updated = self._updated(op) if self.writes else ()
+        return dict(zip(self._reused(op), updated, strict=False)) if updated else {}
 
     def viewed(self, op: Operation) -> dict[int, int]:
         """For each result that is a view, the index of its source."""
         if not self.views:
             return {}
-        results = self._reused(op)[len(self._updated(op)) :]
+        results = self._reused(op)[len(self._updated(op)) if self.writes else 0 :]
         return dict(zip(results, stored(op, self.views), strict=False))
 
     def made(self, op: Operation) -> list[Value]:
@@ -172,19 +175,20 @@ class Record:
         return [at for at in stored(op, self.writes) if op.operands[at].type.kind in VALUE_KINDS]
 
     def _reused(self, op: Operation) -> list[int]:
-        results = (value.index for value in op.results if value.type.kind in STORAGE_KINDS)
-        return [index for index in results if index not in self.allocates]
+        new = self.allocates
+        return [v.index for v in op.results if v.type.kind in STORAGE_KINDS and v.index not in new]
 
 
 def stored(op: Operation, chosen: Operands) -> list[int]:
     """The indices, from 0, of those of the `chosen` operands that have storage."""
-    operands, count = op.operands, len(op.operands)
-    indices = chosen(op) if callable(chosen) else chosen
-    return [
-        index % count
-        for index in indices
-        if -count <= index < count and operands[index].type.kind in STORAGE_KINDS
-    ]
+    if not chosen:
+        return []
+    operands, count, found = op.operands, len(op.operands), []
+    # A comprehension would cost a frame, and few functions run more often than this.
+    for index in chosen(op) if callable(chosen) else chosen:
+        if -count <= index < count and operands[index].type.kind in STORAGE_KINDS:
+            found.append(index % count)
+    return found
 
 
 def holds(test: Test, op: Operation) -> bool:

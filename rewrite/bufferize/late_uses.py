@@ -12,6 +12,8 @@ from lastuse.rewrite.reorder import REORDERINGS, apply_reorderings
 # One change may clear the way for another. More rounds than this have not paid.
 _ROUNDS = 4
 _CHANGES = (*REORDERINGS, "recut", "copied_slice", "early_offset")
+#: Our rules ask for no change without a row of these, which need no facts about motion or ranges.
+_SIGNS = ("has_late_use", "reads_own_target", "piece_start")
 
 
 def solve_settled(
@@ -22,20 +24,26 @@ def solve_settled(
     With them comes each copy of a slice that was put in, and the write that it is for.
     """
     copies: dict[Operation, Operation] = {}
-    # Most programs need no change, and then this is the only solve.
-    solution = solver.solve(module, [*relations, *_CHANGES])
-    if not any(solution.ids[name] for name in _CHANGES):
+    solution = solver.solve(module, [*relations, *_SIGNS])
+    if not any(solution.ids[name] for name in _SIGNS) and not _has_users_rules(solver):
         return solution, copies
     for number in range(_ROUNDS):
-        if number:
-            solution = solver.solve(module, _CHANGES)
+        changes = solver.solve(module, _CHANGES)
+        if not number and not any(changes.ids.values()):
+            return solution, copies
         # Moves change what "after the write" means, so the rest waits for the next round.
-        has_changed = apply_reorderings(solution) or _spare_sources(solution, copies)
+        has_changed = apply_reorderings(changes) or _spare_sources(changes, copies)
         if not has_changed:
-            for source, start in solution.rows("early_offset"):
+            for source, start in changes.rows("early_offset"):
                 source.move_before(start)
             break
     return solver.solve(module, relations), copies
+
+
+def _has_users_rules(solver: Solver) -> bool:
+    rules = solver.rules
+    needed = rules.needed_for(_CHANGES)
+    return any(clause.is_user for name in needed for clause in rules.clauses(name))
 
 
 def _spare_sources(solution: Solution, copies: dict[Operation, Operation]) -> bool:

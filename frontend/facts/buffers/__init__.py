@@ -1,6 +1,8 @@
 """What ops do with buffers. Most say it by their records; control flow and a few have handlers."""
 
 from collections import defaultdict
+from functools import cache
+from operator import attrgetter
 from typing import cast
 
 from lastuse.frontend.facts.buffers import bufferization, control, func, stream, tensor
@@ -18,12 +20,13 @@ from lastuse.ir.dialects.func import FUNCTIONS, enclosing_function
 from lastuse.ir.dialects.tensor import has_memref
 from lastuse.ir.ops import BUILT_IN, record_of
 from lastuse.ir.ops.record import Effect
-from lastuse.ir.types import parse_type
+from lastuse.ir.types import Type, parse_type
 
 _HANDLERS = {**control.HANDLERS, **func.HANDLERS, **stream.HANDLERS}
 _TENSOR_HANDLERS = {**tensor.HANDLERS, **bufferization.HANDLERS}
 _CONSTANT_RESOURCE = parse_type("!stream.resource<constant>")
 _EXTERNAL_RESOURCE = parse_type("!stream.resource<external>")
+_type_of = attrgetter("type")
 
 _STATED_BY_HANDLERS = """
     accepts_range apart borrowed branch_edge carries consuming_import converts copies donated
@@ -62,15 +65,22 @@ def _uses(request: Request) -> None:
     ]
 
 
+@cache
+def _storage_kind(type: Type) -> str:
+    if type.kind == "tensor":
+        return "tensor" if has_memref(type) else "encoded"
+    return "resource" if type.kind == "resource" else ""
+
+
 def _other_handler(op: Operation) -> Handler | None:
-    types = [value.type for value in (*op.operands, *op.results)]
-    stored = [type for type in types if type.kind in ("tensor", "resource")]
-    if not stored:
+    kinds = set(map(_storage_kind, map(_type_of, op.operands + op.results)))
+    kinds.discard("")
+    if not kinds:
         is_known = not (op.regions or op.successors) or record_of(op).effects & Effect.REGIONS
         return None if is_known else Sink.unknown
-    if not all(type.kind == "resource" or has_memref(type) for type in stored):
+    if "encoded" in kinds:
         return Sink.unknown
-    if op.name in BUILT_IN and all(type.kind == "resource" for type in stored):
+    if op.name in BUILT_IN and "tensor" not in kinds:
         return stream.described
     return _TENSOR_HANDLERS.get(op.name, described)
 

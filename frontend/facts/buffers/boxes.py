@@ -40,10 +40,7 @@ def boxes(request: Request) -> None:
         if op.name not in _SLICES:
             ends += [(op.id, *axis) for axis in _access_axes(op, sums)]
             continue
-        starts, sizes, steps = (
-            tuple(Linear(constant=n) if isinstance(n, int) else sums.of(n) for n in column)
-            for column in slice_columns(op)
-        )
+        starts, sizes, steps = map(sums.of_all, slice_columns(op))
         if index:
             rows["box_input"] += [(op.id, v.producer.id) for v in op.operands[2:] if v.producer]
         piece = op.operands[0] if index else op.result
@@ -67,7 +64,7 @@ def _slice_axes(whole: Value, *columns: tuple[Linear, ...]) -> Iterator[_Axis]:
     for axis, (start, size, step) in enumerate(zip(*columns, strict=True)):
         is_full = not size.terms and size.constant == whole.type.shape[axis]
         if not is_full and not step.terms and step.constant > 0:
-            yield axis, start, start.plus(size.shifted(-1), step.constant).shifted(1)
+            yield axis, start, start.end_of(size, step.constant)
 
 
 def _access_axes(op: Operation, sums: Sums) -> Iterator[_Axis]:

@@ -10,8 +10,7 @@ from lastuse.ir.ops.record import Record, holds, stored
 
 def described(sink: Sink, op: Operation) -> None:
     record = record_of(op)
-    tensors = [value for value in (*op.operands, *op.results) if value.type.kind == "tensor"]
-    if tensors and not record.on_memrefs:
+    if not record.on_memrefs and any(v.type.kind == "tensor" for v in op.operands + op.results):
         _stays_on_tensors(sink, op, record)
     elif record.keeps or (record.elementwise and not op.results[0].type.ranked):
         sink.unknown(op)

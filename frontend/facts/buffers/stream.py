@@ -26,7 +26,8 @@ def described(sink: Sink, op: Operation) -> None:
 
 def _access(sink: Sink, op: Operation) -> None:
     """An op that overwrites its tied operands and reads the others."""
-    ties = record_of(op).tied(op)
+    record = record_of(op)
+    ties = record.tied(op)
     written = {index: op.results[result] for result, index in ties.items()}
     if len(written) < len(ties):
         # The rules take each result of a write for the only name of its storage.
@@ -35,7 +36,7 @@ def _access(sink: Sink, op: Operation) -> None:
     read = [index for index, _ in buffers_among(op.operands) if index not in written]
     for index, result in written.items():
         sink.write(op, index, result)
-        if (last := stream.joint_operands(op, index)[-1]) != index:
+        if len(ties) > 1 and (last := stream.joint_operands(op, index)[-1]) != index:
             sink.state("writes_with", op.id, index, last)
     for index in read:
         sink.operand("reads", op, index)
@@ -54,6 +55,8 @@ def _access(sink: Sink, op: Operation) -> None:
             sink.state("writes_named", op.id, imported.operands[0].id)
         elif stream.replaces_all(op):
             sink.state("whole_update", op.id)
+    if record.blind:
+        sink.state("replaces_range", op.id)
     if sink.wants_ranges:
         _ranges(sink, op, read)
 
@@ -74,7 +77,6 @@ def _ranges(sink: Sink, op: Operation, read: list[int]) -> None:
         for index in read:
             sink.state("accepts_range", op.id, index)
     if record_of(op).blind:
-        sink.state("replaces_range", op.id)
         earlier = op.operands[0].producer
         if earlier and earlier.name == stream.UPDATE and earlier.operands[2:4] == op.operands[2:4]:
             sink.state("same_range", op.id, 0, earlier.id)

@@ -12,12 +12,14 @@ from lastuse.ir.linear import Linear, Sums
 
 #: Where an axis starts and ends, or None if that is not known.
 _Axis = tuple[Linear, Linear] | None
+_ZERO, _ONE = Linear(), Linear(constant=1)
 
 
 class Areas:
     def __init__(self, ops: Sequence[Operation]) -> None:
         self._ops = ops
         self._areas: dict[Hashable, str] = {}
+        self._slices: dict[Operation, str] = {}
         self._axes: dict[str, Sequence[_Axis]] = {}
         self._forms: dict[str, Hashable] = {}
         #: The values on which the position of each area depends.
@@ -32,7 +34,9 @@ class Areas:
         if op.name.startswith("stream."):
             return self._ranges(op)
         if op.name in (tensor.CUT, tensor.PASTE, tensor.PARALLEL_PASTE):
-            return {int(op.name != tensor.CUT): self._slice(op)}
+            if op not in self._slices:
+                self._slices[op] = self._slice(op)
+            return {int(op.name != tensor.CUT): self._slices[op]}
         access = access_of(op)
         if access is None or access.target.type.kind != "tensor":
             return {}
@@ -57,7 +61,7 @@ class Areas:
         sizes = {each.operand: each.size for each in stream.bindings(op)} if is_dispatch else {}
         for index, ends in stream.ranges(op).items():
             low, high = map(sums.of, ends)
-            is_whole = low == Linear() and high == sums.of(sizes.get(index, op.operands[index + 1]))
+            is_whole = low == _ZERO and high == sums.of(sizes.get(index, op.operands[index + 1]))
             found[index] = ALL if is_whole else self._range(low, high, ends)
         return found
 
@@ -69,12 +73,9 @@ class Areas:
         whole, piece = (op.operands[0], op.result) if is_cut else op.operands[1::-1]
         if tensor.is_whole(op, whole.type) and whole.type.shape == piece.type.shape:
             return ALL
-        starts, sizes, steps = (
-            tuple(Linear(constant=n) if isinstance(n, int) else self._sums.of(n) for n in column)
-            for column in slice_columns(op)
-        )
+        starts, sizes, steps = map(self._sums.of_all, slice_columns(op))
         axes = [
-            (start, start.plus(size.shifted(-1), step.constant).shifted(1))
+            (start, start.end_of(size, step.constant))
             if not step.terms and step.constant > 0
             else None
             for start, size, step in zip(starts, sizes, steps, strict=True)
@@ -82,7 +83,7 @@ class Areas:
         key = starts, sizes, steps, piece.type.shape
         area = self._area(key, axes, op.operands[2 - is_cut :])
         # Boxes that differ only along axes of size one cannot overlap in part.
-        fixed = (size != Linear(constant=1) and at for at, size in zip(starts, sizes, strict=True))
+        fixed = (size != _ONE and at for at, size in zip(starts, sizes, strict=True))
         self._forms[area] = *key[1:], *fixed
         return area
 
@@ -91,8 +92,8 @@ class Areas:
         self._axes[area] = axes
         for value in given:
             # A term that is not linear hides its unknowns, and moves when `value` is computed.
-            terms = self._sums.of(value).terms
-            self._unknowns[area].update(u if isinstance(u, Value) else value for u, _ in terms)
+            for unknown, _ in self._sums.of(value).terms:
+                self._unknowns[area].add(unknown if isinstance(unknown, Value) else value)
         return area
 
     def state(self, graph: Graph, homes: dict[Value, int]) -> None:
@@ -106,7 +107,10 @@ class Areas:
                 if axis is None:
                     graph.state("axis", area, number, bases[object()], 0, bases[object()], 0)
                 else:
-                    low, high = ((bases[end.terms], ranks[end.constant]) for end in axis)
-                    graph.state("axis", area, number, *low, *high)
-            for stretch in {homes[value] for value in self._unknowns[area] if value in homes}:
+                    (start, low), (stop, high) = axis
+                    graph.state(
+                        "axis", area, number, bases[start], ranks[low], bases[stop], ranks[high]
+                    )
+        for area, unknowns in self._unknowns.items():
+            for stretch in {homes[value] for value in unknowns if value in homes}:
                 graph.state("moves", stretch, area)

@@ -214,9 +214,10 @@ class _Lowering:
             self.timeline.region(op)
             self.timeline.gate(since)
             return
-        if not self.handles.lower(op):
+        if not (self.handles.occur and self.handles.lower(op)):
             self.buffers.lower(op)
-            self.memrefs.lower(op, is_unknown=self.buffers.description(op).is_unknown)
+            if self.memrefs.occur:
+                self.memrefs.lower(op, is_unknown=self.buffers.description(op).is_unknown)
         self.timeline.gate(since)
         self.handles.deliver(op)
         if self.timeline.variables:

@@ -9,7 +9,7 @@ from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import stream
 
 _RELATIONS = """
-    accepts_range borrowed buffer_of_tensor consuming_import copies cuts duplicates escapes
+    borrowed buffer_of_tensor consuming_import copies cuts duplicates escapes
     fixed_global generates hands_over imports loads materializes may_repeat opaque pastes reads
     reads_while_writing replaces_all replaces_range same_elements shifted_view stays_on_tensors
     stores tie undefined unknown_region views writes

@@ -46,12 +46,13 @@ class Graph:
 
     def name(self, key: Hashable) -> int:
         """The name that is known by `key`, wherever it is defined."""
-        if key not in self._names:
-            self._names[key] = next(self._name_numbers)
+        name = self._names.get(key)
+        if name is None:
+            name = self._names[key] = next(self._name_numbers)
             value = key[0] if type(key) is tuple else key
             if isinstance(value, Value):
-                self.values[self._names[key]] = value
-        return self._names[key]
+                self.values[name] = value
+        return name
 
     def stretch_of(self, key: Hashable) -> int:
         return self._stretches[key]
@@ -94,19 +95,19 @@ class Graph:
         """Start a step, to which the following rows belong."""
         self.step = len(self.steps) + 1
         self.steps[self.step] = Step(op, role)
-        self.state("op", self.step, op.id)
+        self.rows["step_op"].append((self.step, op.id))
         return self.step
 
     def define(self, name: int | None = None) -> int:
         name = next(self._name_numbers) if name is None else name
-        self.state("defines", self.stretch, self.step, name)
+        self.rows["step_defines"].append((self.stretch, self.step, name))
         return name
 
     def derive(self, source: int, name: int, area: str = ALL) -> None:
-        self.state("derives", self.stretch, self.step, source, name, area)
+        self.rows["step_derives"].append((self.stretch, self.step, source, name, area))
 
     def use(self, name: int, deed: str, area: str = ALL, index: int = -1) -> None:
-        self.state("uses", self.stretch, self.step, index, name, deed, area)
+        self.rows["step_uses"].append((self.stretch, self.step, index, name, deed, area))
 
     def lend(self, op: Operation, name: int, role: str, deed: str = "keep") -> None:
         """From now on, someone else has the storage of `name`."""

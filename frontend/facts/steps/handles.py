@@ -28,6 +28,8 @@ class Handles:
     ) -> None:
         self._delivered = plan.delivered
         self.graph, self.names, self.described = graph, names, described
+        types = {value.type.text for value in program.defined}
+        self.occur = bool(described.imports) or not types.isdisjoint(names.handles)
         #: The handles whose storage the program may overwrite.
         self.consumed = {names.root(op.operands[0]) for op in described.consuming}
         #: For each write that the caller has asked for, the handle of the storage that it named.

@@ -17,6 +17,7 @@ class Memrefs:
         self, program: Numbering, graph: Graph, names: Names, flags: dict[Value, Value]
     ) -> None:
         self.graph, self.names, self.flags = graph, names, flags
+        self.occur = any(value.type.kind == "memref" for value in program.defined)
         borders = {op.name for op in program.ops} & {tensor.TO_BUFFER, tensor.TO_TENSOR}
         #: Whether a write to a memref can spoil a tensor. It cannot spoil another memref.
         self._shows_writes = borders == {tensor.TO_TENSOR}

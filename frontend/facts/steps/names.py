@@ -47,6 +47,8 @@ class Names:
         return value in self._sources
 
     def root(self, value: Value) -> Value:
+        if value not in self._sources:
+            return value
         way: list[Value] = []
         # Blocks that nothing reaches may hold a view of itself.
         while value in self._sources and len(way) <= len(self._sources):
