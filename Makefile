@@ -8,7 +8,7 @@ FOLDERS := support ir rules frontend datalog analysis backend rewrite compiler b
 # pip would compile on one core. As in pip, a library's file that does not compile is no failure.
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --editable '.[test]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[test,figures]'
 	$(BIN)/python -m compileall -qq -j 0 -x '/tests/' .venv/lib api $(FOLDERS) || true
 	touch $@
 
@@ -29,7 +29,7 @@ test-package: .venv/installed
 	$(BIN)/pytest -m package
 
 figures: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[jax]'
+	$(BIN)/pip install --quiet --editable '.[figures,jax]'
 	$(BIN)/python -m benchmarks.large
 	$(BIN)/python -m benchmarks
 

@@ -24,7 +24,7 @@ COMMANDS = {
     "facts": "write the input relations as files for Soufflé",
     "batch": "analyse a corpus into Parquet tables",
     "compare": "show what variants of the rules change, side by side",
-    "report": "write one HTML page for a program, or for a result folder given as FILE",
+    "report": "write one HTML page for a model, a program, or a result folder given as FILE",
 }
 
 FINDING, BAD_INPUT = 1, 2

@@ -31,7 +31,7 @@ class Places:
     """`path` has the model, which messages call `name`. `arguments` are named by function."""
 
     def __init__(self, path: Path, name: str, arguments: Mapping[str, Sequence[str]]) -> None:
-        self.name, self._path, self._arguments = name, path, arguments
+        self.name, self.path, self._arguments = name, path, arguments
         self._frames: dict[Operation, Frame | None] = {}
         #: The placed module, and then that of commands. Each has its own aliases of locations.
         self._modules: dict[Operation, Module] = {}
@@ -133,7 +133,7 @@ class Places:
     @cached_property
     def model_lines(self) -> list[str]:
         """Long lines are cut, and bytecode has none."""
-        with self._path.open("rb") as file:
+        with self.path.open("rb") as file:
             if file.peek(len(BYTECODE_MAGIC)).startswith(BYTECODE_MAGIC):
                 return []
             return [line[:_LONGEST_LINE].decode(errors="replace").rstrip() for line in file]

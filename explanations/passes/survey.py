@@ -12,13 +12,14 @@ from lastuse.explanations.passes import phrasing
 from lastuse.explanations.passes.donations import Donations, borrowing
 from lastuse.explanations.passes.leftovers import copies_left, explicit_copies
 from lastuse.ir.core import Operation
-from lastuse.ir.dialects import control, func, tensor
+from lastuse.ir.dialects import control, func
 from lastuse.ir.module import Module
 
 #: `run_passes`, which lives in a folder that this one may not import.
 PassRunner = Callable[[Module, Solver, Sequence[str] | None], None]
 
-_VARYING = ("captures", "enclosed", "varies")
+#: The causes of an op that could leave no loop, whatever else the loop did.
+VARYING = ("captures", "enclosed", "varies")
 _FOR_DISTINCT_ARGUMENTS = ("memory_conflict", "operand_stays", "region_effect")
 _UNPLACED_TENSOR_COPIES = (
     "the program still has tensors, and the copies that their writes need are not placed or "
@@ -76,15 +77,6 @@ class Survey:
     def elided_copies(self) -> list[Finding]:
         elided = (each for each in self._journal if each.kind == "elided_copy")
         return [phrasing.elided_copy(self.given, copy) for copy in _in_order(elided)]
-
-    def hoists(self) -> list[Finding]:
-        """The ops that left a loop, and those that stay although their operands do not vary.
-
-        An empty tensor costs nothing where it stays, so it is left out.
-        """
-        decisions = _hoist_decisions(self._journal)
-        invariant = (each for each in decisions if each.cause not in _VARYING)
-        return self._phrased([d for d in invariant if d.op.name != tensor.EMPTY], decisions)
 
     def loop_ops(self) -> list[Finding]:
         """Each op that left a loop or stays in one, as `about_line` gives it."""

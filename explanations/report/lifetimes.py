@@ -1,20 +1,23 @@
-"""When each buffer of a function is live, in the order of the text. For plots: it decides nothing.
+"""When each buffer of a function of IR is live, in the order of the text. It decides nothing.
 
 The two sides of a branch count one after the other, and a loop counts as one iteration.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import accumulate
-from typing import Literal, NamedTuple
+from typing import TypeVar
 
 from lastuse.analysis.sizes import byte_size
 from lastuse.explanations.findings.given import Given
 from lastuse.explanations.passes.leftovers import is_explicit_copy, is_stream_copy
+from lastuse.explanations.report.memory import Lifetime, Step, Timeline
+from lastuse.explanations.report.sources import Spot
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import control, func, stream
 
-Kind = Literal["allocation", "copy", "borrowed"]
+_End = TypeVar("_End", int, tuple[int, str])
 
 _BUFFERS = ("memref", "resource", "tensor")
 _NEW_MEMREFS = frozenset({"bufferization.clone", "memref.realloc", *func.CALLS})
@@ -26,40 +29,12 @@ _BORROWING = frozenset(
     {"arith.constant", "memref.get_global", "util.global.load"}
     | {"stream.async.constant", "stream.tensor.import"}
 )
-
-
-class Lifetime(NamedTuple):
-    name: str
-    kind: Kind
-    bytes: int | None
-    #: Positions in `Timeline.lines`.
-    first: int
-    last: int
-
-
-class Timeline(NamedTuple):
-    function: str
-    #: The source line of each op of the function.
-    lines: list[int]
-    buffers: list[Lifetime]
-
-    def live_bytes(self, *kinds: Kind) -> list[int]:
-        """At each op, the bytes of the live buffers of these kinds."""
-        changes = [0] * (len(self.lines) + 1)
-        for buffer in self.buffers:
-            if buffer.kind in kinds:
-                changes[buffer.first] += buffer.bytes or 0
-                changes[buffer.last + 1] -= buffer.bytes or 0
-        return list(accumulate(changes[:-1]))
-
-    @property
-    def peak(self) -> int:
-        return max(self.live_bytes("allocation", "copy", "borrowed"))
+_FREES = frozenset({"bufferization.dealloc", "memref.dealloc"})
 
 
 def timeline(function: Operation, given: Given) -> Timeline:
     """`function` is optimised, and `given` has the names of the buffers that the passes made."""
-    ops = list(function.walk())
+    ops, file = list(function.walk()), given.module.source.name
     place = {op: position for position, op in enumerate(ops)}
     born = {value: at for op in ops for value, at in _defined(op, place)}
     sources: dict[Value, list[Value]] = defaultdict(list)
@@ -68,27 +43,71 @@ def timeline(function: Operation, given: Given) -> Timeline:
             sources[target].append(source)
     loops = _loops_around(ops, place)
 
+    def loop_holding(value: Value, at: int) -> tuple[int, int] | None:
+        return next((loop for loop in loops[at] if born[value] <= loop[0] < at), None)
+
     def needed_until(value: Value) -> int:
         at = max((place.get(user, 0) for user, _ in value.uses), default=born[value])
-        ends = (end for start, end in loops[at] if born[value] <= start < at)
-        return max([at, born[value], *ends])
+        return max(at, born[value], *(loop_holding(value, at) or ()))
 
-    # Storage is needed as long as any of its later names, so the longest-lived go first.
-    last: dict[Value, int] = {}
-    for end, name in sorted(((needed_until(v), v) for v in born), key=lambda pair: -pair[0]):
-        pending = [name]
-        while pending:
-            if (value := pending.pop()) not in last:
-                last[value] = end
-                pending += sources.get(value, ())
+    @cache
+    def lines_of(start: int, end: int) -> tuple[int, int]:
+        first = start if ops[start].name in control.LOOPS else start + 1
+        return ops[first].line, max(op.line for op in ops[first : end + 1])
+
+    # Passes move ops, and give those that they make the line of another. So the step at which a
+    # buffer dies says little about the last line that needs it.
+    def last_line(value: Value) -> tuple[int, str]:
+        users = [user for user, _ in value.uses if user.name not in _FREES and user in place]
+        if not users:
+            return 0, "nothing uses it"
+        user = max(users, key=lambda each: each.line)
+        if loop := loop_holding(value, place[user]):
+            start, end = lines_of(*loop)
+            return end, f"each iteration of the loop on line {start} needs it, on line {user.line}"
+        if user.name in func.RETURNS and user.parent_op is function:
+            return user.line, f"it is returned on line {user.line}"
+        return user.line, f"{given.original(user).name} on line {user.line} needs it"
+
+    last = _latest({value: needed_until(value) for value in born}, sources)
+    uses = _latest({value: last_line(value) for value in born}, sources)
     copies = (op for op in ops if is_explicit_copy(op) or is_stream_copy(op))
     copied = {(op.results or op.operands[1:])[0]: op.operands[0] for op in copies}
-    buffers = [
-        Lifetime(*_described(value, copied.get(value), given), byte_size(value), at, last[value])
-        for value, at in born.items()
-        if value not in sources and (value.producer or value.owner is function.body)
-    ]
-    return Timeline(func.function_name(function), [op.line for op in ops], buffers)
+    buffers = []
+    for value, at in born.items():
+        if value in sources or not (value.producer or value.owner is function.body):
+            continue
+        (line, kept_by), made, span = uses[value], value.producer or function, (at, last[value])
+        if made is function or made.name == stream.IMPORT:
+            span, kept_by = (0, len(ops) - 1), "the caller holds it"
+        spots = Spot(file, made.line), Spot(file, line and max(line, made.line))
+        name, kind = _described(value, copied.get(value), given)
+        buffers.append(Lifetime(name, kind, byte_size(value), *span, *spots, kept_by))
+    live = _live_bytes(buffers, len(ops))
+    steps = [Step(op.name, Spot(file, op.line), it, it) for op, it in zip(ops, live, strict=True)]
+    unsized = sum(each.bytes is None for each in buffers)
+    notes = [f"the bytes leave out {unsized:,} of dynamic size"] * bool(unsized)
+    return Timeline(func.function_name(function), steps, buffers, live.index(max(live)), notes)
+
+
+def _latest(ends: Mapping[Value, _End], sources: Mapping[Value, list[Value]]) -> dict[Value, _End]:
+    """Storage is needed as long as any of its later names, so the longest-lived go first."""
+    latest: dict[Value, _End] = {}
+    for name in sorted(ends, key=ends.__getitem__, reverse=True):
+        pending = [name]
+        while pending:
+            if (value := pending.pop()) not in latest:
+                latest[value] = ends[name]
+                pending += sources.get(value, ())
+    return latest
+
+
+def _live_bytes(buffers: Sequence[Lifetime], steps: int) -> list[int]:
+    changes = [0] * (steps + 1)
+    for buffer in buffers:
+        changes[buffer.first] += buffer.bytes or 0
+        changes[buffer.last + 1] -= buffer.bytes or 0
+    return list(accumulate(changes[:-1]))
 
 
 def _defined(op: Operation, place: dict[Operation, int]) -> Iterator[tuple[Value, int]]:
@@ -146,7 +165,7 @@ def _loops_around(
     return around
 
 
-def _described(value: Value, copy_of: Value | None, given: Given) -> tuple[str, Kind]:
+def _described(value: Value, copy_of: Value | None, given: Given) -> tuple[str, str]:
     if value.producer is None or value.producer.name in _BORROWING:
         return _name(value, given), "borrowed"
     if copy_of is None:

@@ -1,60 +1,84 @@
-"""What both kinds of page are made of: tables, figures and the templates."""
+"""Fills the templates, and embeds BokehJS and our scripts so that a page needs no network."""
 
+import json
+import re
 from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
 from hashlib import sha256
-from typing import Any, NamedTuple
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 import jinja2
+from markupsafe import Markup, escape
 
 from lastuse.analysis.table_formats import printable
+from lastuse.support.errors import LastuseError
 
-#: A browser sorts and filters this many rows at once without a pause.
-MOST_ROWS = 5000
+_BUNDLES = ("bokeh", "bokeh-tables", "bokeh-api")
+_SCRIPTS = ("text", "state", "search", "tables", "source", "plots", "main")
+_CODE = re.compile(r"`([^`]+)`")
+
+Tone = Literal["bad", "good", "unsure", "moved", "plain"]
 
 
-class Cell(NamedTuple):
+class Tally(NamedTuple):
+    """A figure in the page's header, which leads to its section."""
+
+    section: str
     text: str
-    #: What a numeric column is sorted by.
-    number: float | None = None
-    #: The id of the element that the cell leads to.
-    link: str = ""
+    tone: Tone = "plain"
 
 
-class Row(NamedTuple):
-    cells: Sequence[Cell]
-    id: str = ""
-
-
-class Grid(NamedTuple):
-    """A table that sorts and filters. `total` counts the rows that were left out too."""
-
-    id: str
+class Heading(NamedTuple):
     title: str
-    columns: Sequence[str]
-    rows: Sequence[Row]
-    total: int
-    about: str = ""
+    tallies: Sequence[Tally]
+    #: What the page was made with, each as it would be typed.
+    options: Sequence[str]
 
 
-class Figure(NamedTuple):
-    caption: str
-    #: An image, in which no text of the user's can become markup.
-    data_url: str
+def page(template: str, heading: Heading, data: dict[str, Any], **values: Any) -> str:
+    """The scripts get `data`. The page may run no other script, and load nothing."""
+    scripts = _scripts()
+    digests = [b64encode(sha256(script.encode()).digest()).decode() for script in scripts]
+    # Without a `<`, no text can end the element that holds it.
+    embedded = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", r"\u003c")
+    return render(
+        template,
+        heading=heading,
+        data=Markup(embedded),
+        scripts=map(Markup, scripts),
+        digests=digests,
+        **values,
+    )
 
 
 def render(template: str, **values: Any) -> str:
-    """Every value is escaped, and the page may run no script but ours and load nothing."""
-    environment = _environment()
-    script = environment.get_template("tables.js").render()
-    digest = b64encode(sha256(script.encode()).digest()).decode()
-    return environment.get_template(template).render(values, script_digest=digest)
+    """Every value is escaped."""
+    return _environment().get_template(template).render(values)
+
+
+def _prose(text: str) -> Markup:
+    """What stands between backticks becomes code."""
+    return Markup(_CODE.sub(r"<code>\1</code>", str(escape(printable(text)))))
+
+
+@cache
+def _scripts() -> tuple[str, ...]:
+    # Importing Bokeh takes a second, and only its JavaScript is needed.
+    spec = find_spec("bokeh")
+    if spec is None or spec.origin is None:
+        raise LastuseError("a report needs `pip install bokeh`")
+    bundles = Path(spec.origin).parent / "server" / "static" / "js"
+    library = [(bundles / f"{name}.min.js").read_text("utf-8") for name in _BUNDLES]
+    own = (Path(__file__).parent / "scripts" / f"{name}.js" for name in _SCRIPTS)
+    return *library, "\n".join(['"use strict";', *(path.read_text("utf-8") for path in own)])
 
 
 @cache
 def _environment() -> jinja2.Environment:
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.PackageLoader("lastuse.explanations.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -62,3 +86,5 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
+    environment.filters["prose"] = _prose
+    return environment

@@ -32,7 +32,7 @@ def test_opt_imports_nothing_heavy():
         "pyarrow",
         "scipy",
         "dask",
-        "matplotlib",
+        "bokeh",
         "jinja2",
         "iree",
     }
