@@ -85,6 +85,14 @@ class Explanation:
             return json.dumps(profile, indent=2) + "\n"
         return json.dumps([asdict(finding) for finding in self], indent=2) + "\n"
 
+    def _repr_html_(self) -> str:
+        from lastuse.explanations.report import notebook
+
+        if self._shows_memory and self.memory:
+            return notebook.memory_html(self.memory, self.notes)
+        parts = self._findings, self._lines or (), self.donations, self.notes
+        return notebook.findings_html(*parts, is_complete=self.is_complete, scope=self._scope)
+
     def __iter__(self) -> Iterator[Finding]:
         return iter(self._findings)
 

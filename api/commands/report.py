@@ -136,7 +136,7 @@ def _model_page(
     def list_ir(found: "Inspection") -> None:
         listings.append((found.places.name, given_ir(found.places.path), compiled_ir(found)))
 
-    account = account_of(model, flags, inputs, advise, options, list_ir)
+    account = account_of(model, flags, inputs, advise, options, on_inspected=list_ir)
     [(name, *irs)] = listings
     case = ModelCase(
         *(name, account.findings, account.donations, account.memory),

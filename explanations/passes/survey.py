@@ -18,8 +18,7 @@ from lastuse.ir.module import Module
 #: `run_passes`, which lives in a folder that this one may not import.
 PassRunner = Callable[[Module, Solver, Sequence[str] | None], None]
 
-#: The causes of an op that could leave no loop, whatever else the loop did.
-VARYING = ("captures", "enclosed", "varies")
+_VARYING = ("captures", "enclosed", "varies")
 _FOR_DISTINCT_ARGUMENTS = ("memory_conflict", "operand_stays", "region_effect")
 _UNPLACED_TENSOR_COPIES = (
     "the program still has tensors, and the copies that their writes need are not placed or "

@@ -35,7 +35,7 @@ def findings_html(
     )
 
 
-def memory_html(profile: MemoryProfile) -> str:
+def memory_html(profile: MemoryProfile, notes: Sequence[str]) -> str:
     peak, live = profile.steps[profile.peak_step], profile.live_at(profile.peak_step)
     mark = peak.place
     return render(
@@ -45,6 +45,6 @@ def memory_html(profile: MemoryProfile) -> str:
         place=str(Place(mark.file, mark.line, mark.column)) if mark.line else "",
         buffers=live[:_MOST_BUFFERS],
         rest=[each.bytes or 0 for each in live[_MOST_BUFFERS:]],
-        notes=profile.notes,
+        notes=dict.fromkeys([*profile.notes, *notes]),
         size_text=size_text,
     )

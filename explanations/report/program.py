@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lastuse.explanations.findings.finding import Finding, count_of
 from lastuse.explanations.findings.given import merged_lines
-from lastuse.explanations.passes.survey import VARYING, Survey
+from lastuse.explanations.passes.survey import Survey
 from lastuse.explanations.report.findings import Entry, FindingTables, Section, copy_tally
 from lastuse.explanations.report.lifetimes import timeline
 from lastuse.explanations.report.memory import Memory, Timeline
@@ -16,6 +16,7 @@ from lastuse.explanations.report.tables import tables_data
 from lastuse.ir.dialects import func, tensor
 from lastuse.ir.module import Source
 
+_VARYING = ("captures", "enclosed", "varies")
 _OF_OPS = ("value", "op", "cause", "why")
 _COPIES = Section(
     "kept_copy",
@@ -103,7 +104,7 @@ def program_page(cases: Sequence[Case], options: Sequence[str]) -> str:
 
 
 def _section_of(finding: Finding) -> str:
-    is_no_loss = finding.cause in VARYING or finding.op == tensor.EMPTY
+    is_no_loss = finding.cause in _VARYING or finding.op == tensor.EMPTY
     return "varying" if finding.kind == "not_hoisted" and is_no_loss else finding.kind
 
 

@@ -14,17 +14,17 @@ CASES = ROOT / "tests" / "compile" / "cases"
 PYTHON = f"""\
 def step(cache, row, position):
     doubled = row + row  # {HOSTILE}
-    return cache.at[position].set(doubled)
+    return cache.at[position].set(row), doubled
 """
 MODEL = """\
-func.func public @main(%arg0: tensor<256x4xf32> loc("cache"), %arg1: tensor<1x4xf32> loc("row"), %arg2: tensor<i32> loc("position")) -> tensor<256x4xf32> {{
+func.func public @main(%arg0: tensor<256x4xf32> loc("cache"), %arg1: tensor<1x4xf32> loc("row"), %arg2: tensor<i32> loc("position")) -> (tensor<256x4xf32>, tensor<1x4xf32>) {{
   %c = stablehlo.constant dense<0> : tensor<i32> loc(#loc2)
   %0 = stablehlo.add %arg1, %arg1 : tensor<1x4xf32> loc(#loc1)
-  %1 = stablehlo.dynamic_update_slice %arg0, %0, %arg2, %c : (tensor<256x4xf32>, tensor<1x4xf32>, tensor<i32>, tensor<i32>) -> tensor<256x4xf32> loc(#loc2)
-  return %1 : tensor<256x4xf32>
+  %1 = stablehlo.dynamic_update_slice %arg0, %arg1, %arg2, %c : (tensor<256x4xf32>, tensor<1x4xf32>, tensor<i32>, tensor<i32>) -> tensor<256x4xf32> loc(#loc2)
+  return %1, %0 : tensor<256x4xf32>, tensor<1x4xf32>
 }}
 #loc1 = loc("{python}":2:14 to :23)
-#loc2 = loc("{python}":3:11 to :42)
+#loc2 = loc("{python}":3:11 to :38)
 """
 
 

@@ -174,6 +174,8 @@ class Table {
     this.source.selected.indices = [];
     this.resize(rows.length);
     this.source.data = this.sourceData(rows);
+    // Bokeh redraws by itself only if the number of rows has changed.
+    this.view.updateGrid();
     this.view.grid.resizeCanvas();
     this.view.grid.scrollRowToTop(0);
     const all = counted(this.scope.length + this.leftOut, "row");
