@@ -137,10 +137,16 @@ def _model_page(
         listings.append((found.places.name, given_ir(found.places.path), compiled_ir(found)))
 
     account = account_of(model, flags, inputs, advise, options, on_inspected=list_ir)
-    [(name, *irs)] = listings
+    [(name, given, placed)] = listings
     case = ModelCase(
-        *(name, account.findings, account.donations, account.memory),
-        *([*account.doubts, *account.notes], not account.doubts, *irs),
+        name=name,
+        findings=account.findings,
+        donations=account.donations,
+        memory=account.memory,
+        notes=[*account.doubts, *account.notes],
+        is_complete=not account.doubts,
+        given=given,
+        compiled=placed,
     )
     is_file = inputs is None or isinstance(inputs, str | os.PathLike)
     examples = inputs if is_file else "<arrays>"

@@ -172,7 +172,7 @@ def _table(
     id: str, title: str, frame: pd.DataFrame, about: str = "", total: int | None = None
 ) -> Table:
     """`total` counts the rows that `frame` is the start of."""
-    columns = [(str(name), _kind(str(name), frame.dtypes[name])) for name in frame]
+    columns = [(str(name), _kind(str(name), dtype)) for name, dtype in frame.dtypes.items()]
     rows = [
         Row([_cell(*column, content) for column, content in zip(columns, row, strict=True)])
         for row in frame.head(MOST_ROWS).itertuples(index=False)
