@@ -33,7 +33,7 @@ class Solution:
             "Block": self.program.blocks,
         }
         rows = self.ids[relation]
-        types = [type for _, type in self.rules.relations[relation].columns]
+        types = [type for _, type in self.rules.own(relation).columns]
         if not rows or not types:
             return list(rows)
         columns = (

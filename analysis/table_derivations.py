@@ -13,7 +13,8 @@ from lastuse.frontend.facts import extract_facts
 def derivation_text(labels: Labels, solver: Solver, relation: str, row: Row, depth: int) -> str:
     """A line for `row`, and below each derived row those that it follows from. Needs Soufflé."""
     rules = solver.rules
-    facts = extract_facts(labels.program, rules.inputs_for([relation]), solver.settings)
+    inputs = rules.inputs_for([rules.relation(relation).full_name])
+    facts = extract_facts(labels.program, inputs, solver.settings)
     tree = derive(rules, facts, relation, row, depth)
     return "".join(f"{line}\n" for line in _lines(tree, labels, rules, "", ""))
 

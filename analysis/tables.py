@@ -8,12 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from lastuse.analysis.solver import Solution, Solver
 from lastuse.datalog.engines import Relation, Row, Rules
 from lastuse.frontend.numbering import Numbering
 from lastuse.ir.core import Block, Operation, Value
 from lastuse.ir.dialects import func
-from lastuse.ir.module import Module
 
 FUNCTION = "function"
 ID_TYPES = ("Op", "Value", "Block")
@@ -62,21 +60,6 @@ def listed_relations(rules: Rules) -> list[str]:
     """The public relations and the outputs of the user's rules, sorted."""
     relations = rules.relations.values()
     return sorted(r.name for r in relations if r.is_public or (r.is_user and r.is_output))
-
-
-def solve_tables(module: Module, solver: Solver, relations: Iterable[str]) -> dict[str, Table]:
-    """Derive `relations` in one solve, and return a table for each."""
-    solution = solver.solve(module, relations)
-    with solver.timer.phase("read rows"):
-        return solution_tables(solution)
-
-
-def solution_tables(solution: Solution) -> dict[str, Table]:
-    labels = Labels(solution.program)
-    return {
-        name: labels.table(solution.rules.relation(name), rows)
-        for name, rows in solution.ids.items()
-    }
 
 
 _DETAILS: dict[str, list[tuple[str, Aspect, str]]] = {

@@ -29,7 +29,7 @@ class RelationsJob(Job):
     def __init__(self, frontend: Frontend, rules: Rules, engine: str, names: Sequence[str]) -> None:
         self._rules, self._engine = rules, engine
         self._relations = [rules.relation(name) for name in names or listed_relations(rules)]
-        self._outputs = sorted({UNMODELLED, *(relation.name for relation in self._relations)})
+        self._outputs = sorted({UNMODELLED, *(relation.full_name for relation in self._relations)})
         tables = {
             RELATIONS + relation.name: stored_columns((), table_columns(relation))
             for relation in self._relations
@@ -70,8 +70,8 @@ class RelationsJob(Job):
         labels, tables = Labels(program), {}
         with timer.phase("read rows"):
             for relation in self._relations:
-                if rows[relation.name]:
-                    table = labels.table(relation, rows[relation.name])
+                if rows[relation.full_name]:
+                    table = labels.table(relation, rows[relation.full_name])
                     tables[RELATIONS + relation.name] = cells = stored_cells(table)
                     if relation.name == KEPT_COPY:
                         values = program.values

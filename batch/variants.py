@@ -81,6 +81,10 @@ class VariantsJob(Job):
         self._variants, self._engine = dict(variants), engine
         self._passes, self._referee = passes, referee
         self._relations = _choose_relations(variants, names)
+        self._outputs = {
+            label: [relation.full_name for relation in relations.values()]
+            for label, relations in self._relations.items()
+        }
         self._baseline = next(iter(variants))
         own = self._relations[self._baseline]
         #: For each other variant, the relations that the baseline has with the same columns.
@@ -97,7 +101,7 @@ class VariantsJob(Job):
 
     def prepare(self) -> None:
         for label, rules in self._variants.items():
-            warm_up(rules, self._relations[label], self._engine)
+            warm_up(rules, self._outputs[label], self._engine)
 
     def analyze(self, cases: Sequence[Case]) -> list[Findings]:
         return [self._findings(*case) for case in cases]
@@ -105,8 +109,7 @@ class VariantsJob(Job):
     def _findings(self, piece: Piece, module: Module, solver: Solver) -> Findings:
         program, timer = Numbering(module), solver.timer
         inputs = {
-            label: rules.inputs_for(self._relations[label])
-            for label, rules in self._variants.items()
+            label: rules.inputs_for(self._outputs[label]) for label, rules in self._variants.items()
         }
         with timer.phase("facts"):
             facts = extract_facts(program, {UNMODELLED}.union(*inputs.values()), solver.settings)
@@ -114,9 +117,10 @@ class VariantsJob(Job):
         for label, rules in self._variants.items():
             start, stated = time.perf_counter(), {name: facts[name] for name in inputs[label]}
             try:
-                rows[label] = solve(rules, stated, self._relations[label], self._engine, timer)
+                solved = solve(rules, stated, self._outputs[label], self._engine, timer)
             except LastuseError as error:
                 raise LastuseError(f"under {label}, {error}") from None
+            rows[label] = {name: solved[r.full_name] for name, r in self._relations[label].items()}
             seconds[label] = time.perf_counter() - start
         with timer.phase("read rows"):
             tables = self._differences(Labels(program), rows)
@@ -188,11 +192,11 @@ def _choose_relations(
     """For each variant, the relations to derive. One that is named must exist in some variant."""
     chosen = {}
     for label, rules in variants.items():
-        known = [name for name in names if name in rules.relations or name in rules.by_full_name]
+        known = [name for name in names if rules.find(name)]
         relations = map(rules.relation, known if names else listed_relations(rules))
         chosen[label] = {relation.name: relation for relation in relations}
     for name in names:
-        if not any(name in r.relations or name in r.by_full_name for r in variants.values()):
+        if not any(rules.find(name) for rules in variants.values()):
             next(iter(variants.values())).relation(name)
     return chosen
 

@@ -7,17 +7,34 @@ from lastuse.datalog import syntax as s
 from lastuse.datalog.checks import OnlySouffleError
 from lastuse.datalog.components import Scope, Scoped, flatten
 from lastuse.datalog.declarations import Declarations
+from lastuse.datalog.hygiene import keep_apart
 from lastuse.datalog.includes import compose
-from lastuse.datalog.program import INSTANCE, PUBLIC_FILE, Clause, Excerpt, Relation, Rules
+from lastuse.datalog.program import (
+    INSTANCE,
+    PUBLIC_FILE,
+    Clause,
+    Excerpt,
+    Relation,
+    Rules,
+    as_written,
+)
 from lastuse.datalog.sources import Sources
 from lastuse.datalog.translate import translate
+from lastuse.rules.reserved import RESERVED
 from lastuse.support.cache import key_of
-from lastuse.support.errors import Place
+from lastuse.support.errors import LastuseError, Place
 
 
 def build(sources: Sources, variant: str, user_rules: Sequence[Path]) -> Rules:
     """Parse, check and translate a variant and the user's rules."""
     statements = compose(sources, variant, user_rules)
+    try:
+        return _build(keep_apart(statements, sources.own), sources, variant)
+    except LastuseError as error:
+        raise LastuseError(as_written(error.message), error.place) from None
+
+
+def _build(statements: Sequence[s.Statement], sources: Sources, variant: str) -> Rules:
     flat = flatten(statements)
     declarations = Declarations(flat)
     relations = list(_relations(flat, declarations, sources))
@@ -27,9 +44,9 @@ def build(sources: Sources, variant: str, user_rules: Sequence[Path]) -> Rules:
         _refuse_foreign_features(flat, declarations)
         clauses, symbols, syntax = translate(rules, declarations, sources.own)
     except OnlySouffleError as error:
-        foreign = _excerpt(error.place, error.feature)
+        foreign = _excerpt(error.place, as_written(error.feature))
         clauses = _untranslated(rules, declarations)
-        return Rules(digest, relations, clauses, [], foreign, list(_as_written(statements)))
+        return Rules(digest, relations, clauses, [], foreign, list(_excerpts(statements)))
     return Rules(digest, relations, clauses, symbols, None, [], syntax)
 
 
@@ -46,12 +63,12 @@ def _relations(
         if isinstance(statement, s.Directive) and not statement.foreign
         for name in statement.relations
     }
+    names = _names(declarations, sources)
     for full_name, (declared, _) in declarations.relations.items():
-        plain = full_name.removeprefix(f"{INSTANCE}.")
         yield Relation(
-            name=full_name if plain in declarations.relations else plain,
+            name=names[full_name],
             full_name=full_name,
-            columns=list(declared.columns),
+            columns=[(as_written(name), as_written(type)) for name, type in declared.columns],
             kinds=tuple(column.kind for column in declarations.columns[full_name]),
             doc=declared.doc,
             is_input=("input", full_name) in directed,
@@ -62,6 +79,23 @@ def _relations(
             file=declared.place.file,
             line=declared.place.line,
         )
+
+
+def _names(declarations: Declarations, sources: Sources) -> dict[str, str]:
+    """Give each relation its shortest name that is free. The user's choose first."""
+
+    def rank(full_name: str) -> tuple[bool, bool]:
+        is_ours = declarations.relations[full_name][0].place.file in sources.own
+        return is_ours and not (full_name in RESERVED and "." not in full_name), "." in full_name
+
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for full_name in sorted(declarations.relations, key=rank):
+        written = as_written(full_name)
+        choices = (written.removeprefix(f"{INSTANCE}."), written, f"lastuse.{written}", full_name)
+        names[full_name] = next(name for name in choices if name not in taken)
+        taken |= {names[full_name], written}
+    return names
 
 
 def _refuse_foreign_features(flat: Sequence[Scoped], declarations: Declarations) -> None:
@@ -77,13 +111,13 @@ def _refuse_foreign_features(flat: Sequence[Scoped], declarations: Declarations)
             raise OnlySouffleError(features[0], statement.place)
 
 
-def _as_written(statements: Iterable[s.Statement]) -> Iterator[Excerpt]:
+def _excerpts(statements: Iterable[s.Statement]) -> Iterator[Excerpt]:
     """Yield the program less its inputs and outputs, which each run states afresh."""
     for statement in statements:
         if statement.foreign or not isinstance(statement, s.Directive):
             yield _excerpt(statement.place, statement.text)
         if isinstance(statement, s.Component):
-            yield from _as_written(statement.body)
+            yield from _excerpts(statement.body)
             yield _excerpt(statement.place, "}")
 
 

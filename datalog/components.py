@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lastuse.datalog import syntax as s
@@ -18,14 +18,14 @@ class Scope:
     prefix: str = ""
     parameters: Mapping[str, str] = field(default_factory=dict)
 
-    def resolve(self, name: str, declared: Mapping[str, object]) -> str | None:
+    def resolve(self, name: str, declared: Container[str]) -> str | None:
         """Return the full name that `name` has here, looking from the inside out."""
         prefix = self.prefix
         while prefix and prefix + name not in declared:
             prefix = prefix[: prefix.rfind(".", 0, -1) + 1]
         return prefix + name if prefix + name in declared else None
 
-    def resolve_type(self, name: str, declared: Mapping[str, object]) -> str | None:
+    def resolve_type(self, name: str, declared: Container[str]) -> str | None:
         return self.resolve(self.parameters.get(name, name), declared)
 
 
@@ -75,7 +75,7 @@ def _contents(
         if isinstance(statement, s.Instance):
             inner = Scope(f"{scope.prefix}{statement.name}.", scope.parameters)
             yield from _instantiate(statement.type, statement.place, inner, visible, depth + 1)[0]
-        elif not isinstance(statement, s.Component | s.Override):
+        elif not isinstance(statement, s.Component):
             yield statement, scope
 
 

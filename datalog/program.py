@@ -17,13 +17,20 @@ STEP_PREFIX = "#"
 OVERFLOW = "wrapped"
 # In widened rules, the input that holds the number of each program. No user can write its name.
 PROGRAMS = "joint programs"
+# Ends a name of the user's that we have too. See `hygiene`.
+APART = "__of_user"
 
 Row = tuple[int | str, ...]
 Facts = Mapping[str, Sequence[Row]]
 
 
+def as_written(text: str) -> str:
+    """Return a name or a message as the user would spell it."""
+    return text.replace(APART, "")
+
+
 class Relation(NamedTuple):
-    """A declared relation. `name` is its key in `Rules.relations`."""
+    """A declared relation. Users and tables know it by `name`, clauses and facts by `full_name`."""
 
     name: str
     full_name: str
@@ -100,9 +107,20 @@ class Rules:
     def __hash__(self) -> int:
         return hash(self.digest)
 
+    def find(self, name: str) -> Relation | None:
+        """Return the relation that a user means by this plain or full name: theirs before ours."""
+        theirs = (each for each in self.relations.values() if each.is_user)
+        written = (each for each in theirs if as_written(each.full_name) == name)
+        return self.relations.get(name) or next(written, None) or self.by_full_name.get(name)
+
+    def own(self, name: str) -> Relation:
+        """Return the relation that our code means by `name`. All that solves takes such names."""
+        found = self.by_full_name.get(name) or self.by_full_name.get(f"{INSTANCE}.{name}")
+        return found or self.relation(name)
+
     def relation(self, name: str) -> Relation:
-        """Return the relation with this plain or full name."""
-        if found := self.relations.get(name) or self.by_full_name.get(name):
+        """Return what `find` does, which must exist."""
+        if found := self.find(name):
             return found
         nearest = get_close_matches(name, self.relations)
         advice = f"; did you mean `{nearest[0]}`?" if nearest else ""
@@ -110,16 +128,16 @@ class Rules:
 
     def clauses(self, relation: str) -> Sequence[Clause]:
         """Return the clauses that derive `relation`, less those that are overridden."""
-        return self._clauses[self.relation(relation).full_name]
+        return self._clauses[self.own(relation).full_name]
 
     def inputs_for(self, outputs: Iterable[str]) -> frozenset[str]:
         """Return the input relations on which `outputs` depend."""
         relations = (self.by_full_name[name] for name in self.needed_for(outputs))
-        return frozenset(relation.name for relation in relations if relation.is_input)
+        return frozenset(relation.full_name for relation in relations if relation.is_input)
 
     def needed_for(self, outputs: Iterable[str]) -> set[str]:
         """Return the full names of `outputs` and of all relations on which they depend."""
-        pending = [self.relation(name).full_name for name in outputs]
+        pending = [self.own(name).full_name for name in outputs]
         needed = set(pending)
         while pending:
             for clause in self._clauses[pending.pop()]:

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from lastuse.rules.moved import MOVED
+from lastuse.rules.reserved import RESERVED
 from lastuse.support.cache import key_of
 from lastuse.support.errors import LastuseError, Place
 
@@ -17,7 +18,7 @@ OWN_PREFIX = "rules/"
 def translator_version() -> str:
     """Return a hash of the code that reads rules, on which all that is cached of them depends."""
     code = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
-    return key_of(sys.version, code)
+    return key_of(sys.version, code, MOVED, sorted(RESERVED))
 
 
 def read_text(path: Path) -> str | None:

@@ -73,6 +73,17 @@ class Tokens:
             name += self.take() + self.take()
         return name
 
+    def with_names(self, rename: Callable[[str], str]) -> str:
+        """Read all the text, and return it with `rename` applied to each qualified name."""
+        parts = []
+        while self.next != END:
+            found = self._found[self.index]
+            parts.append(self._text[found.start() : found.start(1)])
+            is_directive = self.index == 1 and self._tokens[0] == "."
+            is_name = self.next in self.names and not is_directive
+            parts.append(rename(self.qualified_name()) if is_name else self.take())
+        return "".join(parts)
+
     def is_dot_before(self, words: Container[str]) -> bool:
         """Whether a dot and one of `words` are next, with no space between them."""
         return self.next == "." and self.peek(1) in words and self._is_attached(1)

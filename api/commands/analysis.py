@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from lastuse.analysis import tables
@@ -69,15 +69,17 @@ class Relations:
             return tables.concatenate(relation, parts)
 
     def _solve(self, names: list[str]) -> None:
-        if missing := [name for name in names if name not in self._rows]:
+        unsolved = (name for name in names if name not in self._rows)
+        if missing := {name: self.rules.relation(name).full_name for name in unsolved}:
             with collector(enabled=False):
                 solved = [
-                    _solve(labels.program.module, solver, missing) for labels, solver in self._cases
+                    _solve(labels.program.module, solver, missing.values())
+                    for labels, solver in self._cases
                 ]
-            self._rows |= {name: [each.ids[name] for each in solved] for name in missing}
+            self._rows |= {name: [each.ids[missing[name]] for each in solved] for name in missing}
 
 
-def _solve(module: Module, solver: Solver, names: list[str]) -> Solution:
+def _solve(module: Module, solver: Solver, names: Iterable[str]) -> Solution:
     with blaming_input(module):
         return solver.solve(module, names)
 

@@ -36,6 +36,6 @@ def write_facts(
 
 
 def _all_facts(module: Module, solver: Solver) -> Facts:
-    inputs = [name for name, relation in solver.rules.relations.items() if relation.is_input]
+    inputs = [each.full_name for each in solver.rules.relations.values() if each.is_input]
     with solver.timer.phase("facts"):
         return extract_facts(Numbering(module), inputs, solver.settings)

@@ -61,7 +61,7 @@ def solve(
     Numbers are ints and all else is text. An input that `facts` lacks is empty.
     """
     engine, timer = resolve_engine(engine), timer or Timer()
-    full_names = {name: rules.relation(name).full_name for name in outputs}
+    full_names = {name: rules.own(name).full_name for name in outputs}
     wanted = tuple(sorted(set(full_names.values())))
     if engine == "clingo":
         from lastuse.datalog.engines import clingo_engine

@@ -31,13 +31,13 @@ def solve(
     with timer.phase("solve"):
         filled = filled_inputs(rules, facts)
         part = make_slice(rules, outputs, filled)
-        is_large = sum(len(facts[relation.name]) for relation in part.inputs) > _MANY_FACTS
+        is_large = sum(len(facts[relation.full_name]) for relation in part.inputs) > _MANY_FACTS
         (first, *later), starts = _program(rules, outputs, filled, _STAGES if is_large else 1)
         codec = Codec(rules)
         texts = []
         for relation in part.inputs:
             fact = f"{starts[relation.full_name]}{','.join(['%d'] * width(relation))})."
-            texts.append(codec.text(relation, facts[relation.name], fact, bits=32))
+            texts.append(codec.text(relation, facts[relation.full_name], fact, bits=32))
         model = _model([[*texts, first], *([each] for each in later)])
         if is_large:
             SERVER.stop()

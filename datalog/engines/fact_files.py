@@ -18,7 +18,7 @@ def write_facts(rules: Rules, facts: Facts, directory: Path) -> None:
     contents = {}
     for relation in rules.relations.values():
         if relation.is_input:
-            rows = facts.get(relation.name, ())
+            rows = facts.get(relation.full_name, ())
             cells = [
                 cell.translate(_ESCAPES) if isinstance(cell, str) else int(cell)
                 for cell in flat_cells(relation, rows)

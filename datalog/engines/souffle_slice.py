@@ -76,5 +76,5 @@ def _with_plans(text: str) -> Iterator[str]:
 def write_inputs(part: Slice, facts: Facts, codec: Codec, folder: Path, bits: int) -> None:
     for relation in part.inputs:
         line = "\t".join(["%d"] * width(relation)) + "\n"
-        text = codec.text(relation, facts.get(relation.name, ()), line, bits)
+        text = codec.text(relation, facts.get(relation.full_name, ()), line, bits)
         (folder / f"{part.identifiers[relation.full_name]}.facts").write_text(text)

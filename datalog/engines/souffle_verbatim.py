@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lastuse.datalog.engines.souffle_process import SouffleError
 from lastuse.datalog.engines.tables import flat_cells
-from lastuse.datalog.program import Facts, Relation, Row, Rules
+from lastuse.datalog.program import Facts, Relation, Row, Rules, as_written
 from lastuse.support.errors import LastuseError, Place
 
 OPTIONS = ("--no-preprocessor", "--wno=all")
@@ -28,7 +28,7 @@ def _inputs(rules: Rules) -> list[Relation]:
 
 def write_inputs(rules: Rules, facts: Facts, folder: Path) -> None:
     for relation in _inputs(rules):
-        rows = facts.get(relation.name, ())
+        rows = facts.get(relation.full_name, ())
         flat_cells(relation, rows)
         path = folder / f"{relation.full_name}.facts"
         with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
@@ -68,4 +68,4 @@ def placed(error: SouffleError, rules: Rules) -> LastuseError:
     text, place = min(found, key=lambda each: each[1].file in own_files)
     if cause := re.match(r"Error: (Unable to stratify.*)", error.report):
         text = cause[1]
-    return LastuseError(f"Soufflé: {text}", place)
+    return LastuseError(f"Soufflé: {as_written(text)}", place)

@@ -17,7 +17,7 @@ def width(relation: Relation) -> int:
 def filled_inputs(rules: Rules, facts: Facts) -> frozenset[str]:
     """Return the full names of the input relations that have rows."""
     inputs = (relation for relation in rules.relations.values() if relation.is_input)
-    return frozenset(relation.full_name for relation in inputs if facts.get(relation.name))
+    return frozenset(relation.full_name for relation in inputs if facts.get(relation.full_name))
 
 
 def flat_cells(relation: Relation, rows: Sequence[Row]) -> list[Any]:

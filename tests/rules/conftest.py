@@ -1,0 +1,1 @@
+from tests.api.conftest import file  # noqa: F401
