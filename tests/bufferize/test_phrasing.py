@@ -55,6 +55,21 @@ def reordered(text, rng):
     return printed(module)
 
 
+def shuffled(text, rng):
+    """The ops of each block, in any order that their operands allow."""
+    module = parse(text)
+    for block in {op.block: None for op in module.root.walk() if op.results}:
+        waiting = {
+            op: {value.producer for inner in op.walk() for value in inner.operands} - {op}
+            for op in list(block)[:-1]
+        }
+        while waiting:
+            op = rng.choice([op for op, needs in waiting.items() if needs.isdisjoint(waiting)])
+            op.move_before(block.terminator)
+            del waiting[op]
+    return printed(module)
+
+
 def cost(text, passes):
     outcome = checked(text, passes)
     return outcome.copies, outcome.allocations
@@ -72,6 +87,14 @@ def test_rephrasing_adds_no_copy_and_no_allocation(seed):
         for rephrase in rephrasings:
             found = cost(rephrase(text, random.Random(seed)), passes)
             assert found[0] <= copies and found[1] <= allocations, rephrase.__name__
+
+
+@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.sampled(8)
+def test_any_order_of_independent_ops_adds_no_copy(seed):
+    """It may add an allocation: the order says how many buffers are live at once."""
+    text = program(random.Random(seed), 6)
+    assert cost(shuffled(text, random.Random(seed)), None)[0] <= cost(text, None)[0]
 
 
 @pytest.mark.parametrize("seed", range(24))

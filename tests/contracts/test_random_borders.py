@@ -6,7 +6,9 @@ import random
 import pytest
 
 import lastuse
+from lastuse.rewrite.pipeline import run_certified
 from tests.generators.borders import program
+from tests.support import parse, solver
 
 
 @pytest.mark.parametrize("seed", range(100))
@@ -14,3 +16,5 @@ from tests.generators.borders import program
 def test_bufferized_program_equals_the_reference(seed):
     text = program(random.Random(seed))
     assert lastuse.check(io.StringIO(text), passes="bufferize", seed=seed).findings == []
+    verdict = run_certified(parse(text), solver(), ["bufferize"])
+    assert verdict.introduced, verdict.introduced

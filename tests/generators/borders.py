@@ -1,4 +1,4 @@
-"""Random programs in which tensors and memrefs meet, with IREE's scatter, packing and gathers.
+"""Random programs in which tensors and memrefs meet, with IREE's own ops, packing and masks.
 
 `@main` returns a digest of all that it reads, and writes its two memrefs. Every promise that it makes is
 true: only one op says `restrict` of each memref, and no other tensor shows a memref of which one does.
@@ -51,7 +51,7 @@ class _Writer:
     def statement(self, depth):
         rng, t, i, v = self.rng, self.tensor(), self.index(), self.digest
         m, written = rng.choice(self.memrefs), rng.choice([*self.memrefs, "%q"])
-        match rng.randrange(14 if depth < 2 else 12):
+        match rng.randrange(16 if depth < 2 else 14):
             case 0:
                 self.tensors.append(self.emit(f"bufferization.to_tensor {m} : !m to !t"))
             case 1 if not self.is_promised and not depth:
@@ -84,29 +84,60 @@ class _Writer:
                     ]
                 )
                 self.memrefs.append(self.emit(text))
-            case 10:
+            case 10 | 12 | 13:
                 self.tensors.append(self.rearranged(t, m))
             case 11:
                 self.tensors.append(self.emit(f"arith.select %no, {t}, {self.tensor()} : !t"))
             case kind:
-                self.region(t, depth, is_loop=kind == 12)
+                self.region(t, depth, is_loop=kind == 14)
 
     def rearranged(self, t, m):
         other, types = self.tensor(), "!t, tensor<4x1xi32>"
-        match self.rng.randrange(4):
+        rows, region = "dimension_map = [0]", "{ ^bb0(%a: i32, %b: i32): %s = arith."
+        match self.rng.randrange(9):
             case 0:
                 return self.emit(f"func.call @show({m}) : (!m) -> !t")
             case 1:
                 return self.emit(
-                    f"iree_linalg_ext.scatter dimension_map = [0] unique_indices(true) ins({other}, %at : {types}) outs({t} : !t) "
-                    "{ ^bb0(%a: i32, %b: i32): %s = arith.subi %a, %b : i32 iree_linalg_ext.yield %s : i32 } -> !t"
+                    f"iree_linalg_ext.scatter {rows} unique_indices(true) ins({other}, %at : {types}) outs({t} : !t) "
+                    f"{region}subi %a, %b : i32 iree_linalg_ext.yield %s : i32 }} -> !t"
                 )
             case 2:
                 return self.emit(f"tensor.gather {t}[%at] gather_dims([0]) : ({types}) -> !t")
+            case 3:
+                return self.emit(
+                    f"iree_linalg_ext.gather {rows} ins({other}, %at : {types}) outs({t} : !t) -> !t"
+                )
+            case 4:
+                return self.emit(
+                    f"iree_linalg_ext.sort dimension(0) ins({other} : !t) outs({t} : !t) "
+                    f"{region}cmpi slt, %a, %b : i32 iree_linalg_ext.yield %s : i1 }} -> !t"
+                )
+            case 5:
+                total = self.emit("tensor.empty() : tensor<i32>")
+                name = f"%v{len(self.lines)}"
+                self.lines.append(
+                    f"{name}:2 = iree_linalg_ext.scan dimension(0) inclusive(true) ins({other} : !t) outs({t}, {total} : !t, tensor<i32>) "
+                    f"{region}addi %a, %b : i32 iree_linalg_ext.yield %s : i32 }} -> !t, tensor<i32>"
+                )
+                return f"{name}#0"
+            case 6:
+                return self.emit(
+                    f"tensor.scatter {other} into {t}[%at] scatter_dims([0]) unique : (!t, {types}) -> !t"
+                )
+            case 7:
+                return self.masked(other, t)
         tiles, square = "inner_dims_pos = [0] inner_tiles = [2] into", "tensor<2x2xi32>"
         empty = self.emit(f"tensor.empty() : {square}")
         packed = self.emit(f"linalg.pack {other} {tiles} {empty} : !t -> {square}")
         return self.emit(f"linalg.unpack {packed} {tiles} {t} : {square} -> !t")
+
+    def masked(self, source, target):
+        lanes, start = "vector<4xi32>", "[%c0]"
+        mask = self.emit(f"vector.create_mask {self.index()} : vector<4xi1>")
+        read = self.emit(f"vector.transfer_read {source}{start}, %three : !t, {lanes}")
+        write = f"vector.transfer_write {read}, {target}{start} : {lanes}, !t"
+        return self.emit(f"vector.mask {mask} {{ {write} }} : vector<4xi1> -> !t")
 
     def region(self, t, depth, is_loop):
         name, digest = f"%r{len(self.lines)}", self.digest

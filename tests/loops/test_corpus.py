@@ -68,10 +68,24 @@ def left_deeper(given, ours, theirs):
 
 @needs_mlir
 def test_polybench_keeps_less_work_in_its_loops():
-    ratios = [row["ratio"] for row in polybench.measure()]
-    assert len(ratios) == len(KERNELS)
+    work, texts = polybench.loop_work, [path.read_text() for path in KERNELS]
+    ratios = [work(polybench.by_us(t, distinct=True)) / work(polybench.by_peer(t)) for t in texts]
     assert mean(ratios) <= polybench.MEAN_GOAL
     assert max(ratios) <= polybench.WORST_GOAL
+
+
+@needs_mlir
+@pytest.mark.thorough
+def test_without_the_flag_mlir_is_ahead_only_where_it_is_wrong():
+    # The guard of a loop that may not run counts as work too.
+    behind = [row for row in polybench.measure() if row["plain_ratio"] > 1.001]
+    assert behind and all(row["is_peer_unsound"] for row in behind)
+
+
+@pytest.mark.parametrize("path", KERNELS, ids=lambda path: path.stem)
+@pytest.mark.sampled(12)
+def test_a_kernel_gives_the_same_arrays_if_they_overlap(path):
+    assert not polybench.is_wrong_on_overlap(path.read_text(), hoisted)
 
 
 def arrays(module, sizes):

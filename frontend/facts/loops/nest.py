@@ -12,6 +12,7 @@ from lastuse.ir.linear import Sums
 from lastuse.ir.types import INDEX, Type
 
 RELATIONS = (
+    "copies_element",
     "loop_argument_use",
     "loop_block",
     "loop_distant_capture",
@@ -26,6 +27,9 @@ RELATIONS = (
 )
 
 _CONDITIONALS = frozenset({"affine.if", "scf.if", "scf.index_switch"})
+_LOADS, _STORES = ("affine.load", "memref.load"), ("affine.store", "memref.store")
+#: Two elements of such a type are the same or do not overlap.
+_ALIGNED = ("float", "index", "integer")
 PLAIN_KINDS = frozenset({"complex", "float", "index", "integer", "tensor", "vector"})
 
 
@@ -73,6 +77,14 @@ def state(request: Request, nests: Nests) -> None:
         owner = block.parent_op
         rows["loop_op"].append((op.id, block.id, positions[owner], nests.depth[block]))
         positions[owner] += 1
+        source = op.operands[0].producer if op.name in _STORES else None
+        if (
+            source is not None
+            and source.name in _LOADS
+            and source.block is block
+            and source.result.type.kind in _ALIGNED
+        ):
+            rows["copies_element"].append((source.id, op.id))
         if _uses_handle(op):
             rows["loop_handle_use"].append((op.id,))
     _state_branches(rows, nests)
