@@ -45,7 +45,8 @@ def selection(op: Operation) -> tuple[Value, int, int] | None:
         return None
     condition, *sides = choice.operands
     last = len(op.operands) - 1
-    if all(it.owner is op.body and linalg.in_step(op, it.index, last) for it in sides):
+    is_whole = all(it.owner is op.body and linalg.in_step(op, it.index, last) for it in sides)
+    if is_whole and condition not in sides:
         return condition, sides[0].index, sides[1].index
     return None
 

@@ -1,6 +1,7 @@
 """`select(p, update(x), x)` becomes an update of the chosen elements, with NumPy's values."""
 
 import itertools
+import warnings
 
 import numpy as np
 import pytest
@@ -102,3 +103,20 @@ def test_a_scatter_keeps_its_copy_if_the_condition_varies_within_an_update(tmp_p
 
 def test_an_update_that_is_seen_elsewhere_is_not_guarded(tmp_path):
     assert whole_copies_if_right(tmp_path, ["paste", "scatter"], (0,), returns_update=True) >= 1
+
+
+def test_an_update_that_is_its_own_condition_is_not_guarded():
+    whole, row = "tensor<4x8xi1>", "tensor<1x8xi1>"
+    text = f"""\
+func.func @main(%x: {whole}, %row: {row}, %at: tensor<i32>) -> {whole} {{
+  %new = stablehlo.dynamic_update_slice %x, %row, %at, %at : ({whole}, {row}, tensor<i32>, tensor<i32>) -> {whole}
+  %r = stablehlo.select %new, %new, %x : {whole}, {whole}
+  return %r : {whole}
+}}
+"""
+    x, row = np.arange(32).reshape(4, 8) % 3 == 0, np.arange(8).reshape(1, 8) % 2 == 0
+    expected = x.copy()
+    expected[:1] |= row
+    with warnings.catch_warnings(action="error"):
+        instance = Instance(lastuse.compile(text.encode(), flags=VMVX).vmfb)
+    np.testing.assert_equal(instance.run([x, row, np.array(0, "i")]).results, [expected])
