@@ -263,6 +263,9 @@ def _stays_in_step(tensor: Value) -> bool:
         first_output = len(user.operands) - len(user.results)
         if user.name in (flow.STORE, "tensor.dim") or _is_destination(user, index):
             continue
+        # IREE keeps a boolean in a byte, and converts the whole tensor before and after.
+        if user.name in ("arith.trunci", "arith.extui") and _stays_in_step(user.result):
+            continue
         outputs = range(first_output, len(user.operands))
         if not linalg.has_destinations(user) or not all(map(_stays_in_step, user.results)):
             return False

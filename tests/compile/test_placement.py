@@ -145,3 +145,20 @@ def test_state_that_is_reset_to_a_constant_starts_from_its_own_value():
     instance = Instance(compile_vmvx(text).vmfb)
     calls = [instance.run([np.zeros(4, np.int32)]).results[0].tolist() for _ in range(2)]
     assert calls == [[-5] * 4, [1, 2, 3, 4]]
+
+
+def test_booleans_are_scattered_in_place(tmp_path):
+    whole, row = f"tensor<{N}x{N}xi1>", f"tensor<{N}xi1>"
+    text = f"""
+    func.func @main(%x: {whole} {{tf.aliasing_output = 0 : i32}}, %at: tensor<1xi32>, %row: {row}) -> {whole} {{
+      %r = "stablehlo.scatter"(%x, %at, %row) <{{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0]>, unique_indices = true}}> ({{
+      ^bb0(%old: tensor<i1>, %new: tensor<i1>):
+        stablehlo.return %new : tensor<i1>
+      }}) : ({whole}, tensor<1xi32>, {row}) -> {whole}
+      return %r : {whole}
+    }}"""
+    x = MATRIX % 3 == 0
+    run = Instance(compile_vmvx(text, keep=tmp_path).vmfb).run([x, np.array([5], "i"), ~x[0]])
+    x[5] = ~x[0]
+    np.testing.assert_equal(run.results, [x])
+    assert copied_bytes(kept_schedule(tmp_path)) < x.nbytes
