@@ -17,6 +17,7 @@ from lastuse.frontend.entry import entry_functions, with_entry
 from lastuse.frontend.facts.steps.plan import TensorPlan
 from lastuse.ir.module import Module
 from lastuse.rewrite import (
+    early_frees,
     elide_copies,
     emplace,
     lifetimes,
@@ -96,7 +97,8 @@ class Compilation:
         self._place_copies()
         self.on_stage("scheduling")
         self._schedule()
-        self._allocate(hoists=not self.is_plain and "scheduling" not in self.stock)
+        hoists = not self.is_plain and "scheduling" not in self.stock
+        self._allocate(early_frees.run, *[steady_loops.hoist_allocations] * hoists)
 
     def run_stock(self, model: Path, output: Path) -> Outcome:
         """What `iree-compile` does."""
@@ -143,11 +145,12 @@ class Compilation:
         iree.remove_shields()
         self.on_step("stream")
 
-    def _allocate(self, *, hoists: bool = False) -> None:
+    def _allocate(self, *passes: Callable[[Module, Solver], bool]) -> None:
         iree = self.iree
         iree.run_passes(stream_phase.to_commands(self.flags))
         module = iree.module()
-        if hoists and steady_loops.hoist_allocations(module, self.solver):
+        changes = [run(module, self.solver) for run in passes]
+        if any(changes):
             iree.replace(module)
         self.outcome.calls, self.outcome.startup = measure(module)
         self.on_commands(module)

@@ -7,7 +7,8 @@ from lastuse.ir.dialects import control, stream
 from lastuse.ir.dialects.func import EXECUTABLES
 from lastuse.ir.module import Module
 from lastuse.rewrite.dispatches import tie_to_allocation
-from lastuse.rewrite.timeline import TIMEPOINT, join
+from lastuse.rewrite.early_frees import drop_free
+from lastuse.rewrite.timeline import join
 
 
 def swap_buffers(module: Module, solver: Solver) -> None:
@@ -61,12 +62,8 @@ def _hoist(allocation: Operation, loop: Operation) -> None:
         for user, index in list(pending.pop().uses):
             if user.name in (stream.SUBVIEW, stream.AWAIT):
                 pending.append(user.results[index])
-            elif user.name == "stream.resource.dealloca":
-                awaited = user.operands[2:]
-                at = Builder.before(user)
-                done = awaited or at.create("stream.timepoint.immediate", [], [TIMEPOINT]).results
-                user.result.replace_uses(done[0])
-                user.erase()
+            elif user.name == stream.DEALLOCA:
+                drop_free(user)
 
 
 def _has_loop(module: Module) -> bool:

@@ -20,9 +20,9 @@ _RANGED = frozenset(
 _BRIEF = frozenset(
     {
         stream.AWAIT,
+        stream.DEALLOCA,
         stream.SUBVIEW,
         "stream.cmd.execute",
-        "stream.resource.dealloca",
         "stream.resource.load",
     }
 )
@@ -118,7 +118,7 @@ def _ranges(request: Request) -> None:
             request.rows["range_number"].append((op.id, numbers.setdefault(ends, len(numbers))))
 
 
-@provides("allocates_storage", "uses_briefly")
+@provides("allocates_storage", "frees_storage", "uses_briefly")
 def _commands(request: Request) -> None:
     for op in request.program.ops:
         if op.name == "stream.resource.alloca":
@@ -129,6 +129,8 @@ def _commands(request: Request) -> None:
             request.rows["allocates_storage"].append((op.id, op.result.id, size.id, magnitude))
         elif op.name in _BRIEF:
             request.rows["uses_briefly"].append((op.id,))
+        if op.name == stream.DEALLOCA:
+            request.rows["frees_storage"].append((op.id, op.operands[0].id))
 
 
 @provides("reads_while_writing")
