@@ -58,6 +58,7 @@ _OPERATION = re.compile(rf"{_HEAD}(?P<regions>\({_GAP}\{{)?")
 _OPERATION_END = re.compile(_TAIL)
 _REGION_END = re.compile(rf"\}}{_GAP}(?:,{_GAP}\{{|(?P<last>\)){_GAP})")
 _BLOCK = re.compile(rf"(\^{SUFFIX_IDENTIFIER}){_GAP}(?::|(?=\())")
+_PRINTED_BLOCK = re.compile(r'(\^bb\d++)\(((?:%arg\d++: \w++ loc\("-":\d++:\d++\)(?:, )?)++)\):')
 _ALIAS = re.compile(rf"([#!]{SUFFIX_IDENTIFIER})\s*=\s*")
 _REST_OF_LINE = re.compile(rf'(?:->|[^\n"(\[{{</]|{STRING})*+')
 _COLON = re.compile(rf"{_GAP}:")
@@ -134,6 +135,9 @@ def read_statements(text: str, reader: Statements) -> int:
         return reader.familiar_operations(tail.end())
 
     def block(start: int) -> int | None:
+        if match := _PRINTED_BLOCK.match(text, start):
+            reader.block(start, *match.groups())
+            return reader.familiar_operations(match.end())
         if not (match := _BLOCK.match(text, start)):
             return None
         if match[0].endswith(":"):

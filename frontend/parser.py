@@ -35,6 +35,8 @@ _OP_NAME = re.compile(r'[^"\\\x00-\x1f]+')
 _EXPANSION_FLOOR, _EXPANSION_FACTOR = 1 << 26, 64
 
 _type_of = attrgetter("type")
+#: What the rest of a printed op stands for: properties, attributes, and the two type lists.
+_Ending = tuple[str, str, list[Type], tuple[Type, ...]]
 
 
 @dataclass
@@ -93,8 +95,7 @@ class _Reader:
         self.op_names: dict[str, str] = {}
         self.types: dict[str, Type] = {}
         self.is_balanced = cache(is_balanced)
-        #: What the rest of a printed op stands for: properties, attributes, and the two type lists.
-        self.familiar: dict[str, tuple[str, str, list[Type], tuple[Type, ...]]] = {}
+        self.familiar: dict[str, _Ending] = {}
         #: Ops of untranslated text whose operands may lack the stated types, with their offsets.
         self.stated_types: list[tuple[Operation, int, tuple[Type, ...]]] = []
         self.latest = self.parsed.root
@@ -138,6 +139,14 @@ class _Reader:
                 inputs = list(signature.inputs)
                 self.familiar[rest] = op.properties, op.attributes, inputs, signature.results
 
+    def _with_new_properties(self, rest: str) -> _Ending:
+        """Slices and constants differ in their properties alone. Raises KeyError for other ops."""
+        properties, mark, spelled = rest.rpartition("}> : ")
+        if not (self.translated and mark and properties.startswith(" <{")):
+            raise KeyError(rest)
+        signature = self.types[spelled]
+        return self._intern(properties[3:]), "", list(signature.inputs), signature.results
+
     def familiar_operations(self, start: int) -> int:
         """Read on while ops end like earlier ones, which most do. Returns where that stops."""
         text, values, familiar, op_names = self.text, self.values, self.familiar, self.op_names
@@ -147,7 +156,9 @@ class _Reader:
         while match := PRINTED_OPERATION.match(text, start):
             result, name, listed, rest, location, line, column = match.groups()
             try:
-                properties, attributes, inputs, types = familiar[rest]
+                properties, attributes, inputs, types = familiar.get(
+                    rest
+                ) or self._with_new_properties(rest)
                 operands = list(map(lookup, listed.split(", "))) if listed else []
                 name = op_names[name]
             except KeyError:

@@ -28,7 +28,7 @@ def print_generic(root: Operation, suffix: Suffix = lambda _: "", *, aliases: bo
             pending.pop()
         else:
             pending.append(printer.nested(inner, "" if aliases else "  " * min(len(pending), 16)))
-    return "\n".join([*printer.definitions, *printer.lines, ""])
+    return "\n".join([*printer.aliases.definitions, *printer.lines, ""])
 
 
 class _Names(dict[Value, str]):
@@ -41,28 +41,35 @@ class _Names(dict[Value, str]):
         return self[value]
 
 
-class _Printer:
-    def __init__(self, suffix: Suffix, aliases: bool) -> None:
-        self.suffix, self.aliases = suffix, aliases
-        self.definitions: list[str] = []
-        self.lines: list[str] = []
-        self.names = _Names()
-        self.labels: dict[Block, str] = {}
-        self.signature = cache(self._signature)
-        self.properties = cache(self._properties)
+class _Aliases:
+    """Names for texts that many ops share, if aliases are wanted."""
 
-    def _signature(self, inputs: int, *types: Type) -> str:
+    def __init__(self, are_wanted: bool) -> None:
+        self._are_wanted = are_wanted
+        self.definitions: list[str] = []
+
+    def signature(self, inputs: int, *types: Type) -> str:
         return self._spelling("!", signature_text(types[:inputs], types[inputs:]))
 
-    def _properties(self, body: str) -> str:
+    def properties(self, body: str) -> str:
         return f" <{self._spelling('#', f'{{{body}}}')}>"
 
     def _spelling(self, sigil: str, text: str) -> str:
-        if not self.aliases:
+        if not self._are_wanted:
             return text
         alias = f"{sigil}_{len(self.definitions)}"
         self.definitions.append(f"{alias} = {text}")
         return alias
+
+
+class _Printer:
+    def __init__(self, suffix: Suffix, aliases: bool) -> None:
+        self.suffix, self.aliases = suffix, _Aliases(aliases)
+        self.lines: list[str] = []
+        self.names = _Names()
+        self.labels: dict[Block, str] = {}
+        self.signature = cache(self.aliases.signature)
+        self.properties = cache(self.aliases.properties)
 
     def nested(self, op: Operation, indent: str) -> Iterator[Operation]:
         """Print an op that has regions, yielding each inner one that has regions too."""

@@ -14,6 +14,8 @@ BYTECODE_MAGIC = b"ML\xefR"
 _DIAGNOSTIC = re.compile(r"^(?:<stdin>:(\d+):(\d+): )?.*?error: (.*)", re.MULTILINE)
 _DATA = re.compile(r'(?<=dense<)(?:"0x|\[)[^>]{24,}|(?<=0x)[0-9A-Fa-f]{24,}')
 _LONGEST_MESSAGE = 300
+#: The server keeps the memory that it needed, many times that of the text. Past this, it is ended.
+_LARGE_TEXT = 32 << 20
 _NO_VERIFIER = (
     "--mlir-very-unsafe-disable-verifier-on-parsing",
     "--verify-each=false",
@@ -95,6 +97,8 @@ class Bindings:
             answer = BINDINGS.ask((source, is_alone, flags))
         except ServerDied as death:
             raise Crashed(death.status) from None
+        if isinstance(answer, bytearray) and len(answer) > _LARGE_TEXT:
+            BINDINGS.stop()
         if isinstance(answer, bytearray):
             return answer.decode(errors="replace")
         message, location = answer

@@ -8,8 +8,9 @@ IDENTIFIER = r"[A-Za-z_][\w$.]*+"
 SUFFIX_IDENTIFIER = r"[\w$.\-]++"
 
 _BRACKET_OR_COMMA = re.compile(rf"{STRING}|//[^\n]*|->|>=(?=\s*[\w(-])|<=|[\[\](){{}}<>,]")
-# Most groups hold no other, and can be passed over in one step.
-_LIST_MARK = re.compile(rf"<[\w :,?*]*+>(?!=)|{_BRACKET_OR_COMMA.pattern}")
+# Most groups are lists of numbers or positions, and can be passed over in one step.
+_FLAT_GROUP = r'<[\w :,?*]*+>(?!=)|\("-":\d++:\d++\)|\[[\d ,?]*+\]'
+_LIST_MARK = re.compile(rf"{_FLAT_GROUP}|{_BRACKET_OR_COMMA.pattern}")
 _ESCAPE = re.compile(rb'\\([0-9A-Fa-f]{2}|[nt"\\])')
 _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 _OPENING, _CLOSING = frozenset("([{<"), frozenset(")]}>")

@@ -1,5 +1,6 @@
 """Rows as the engines see them: flat lists of integers, with a number for each symbol."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, count
@@ -7,6 +8,8 @@ from typing import Any
 
 from lastuse.datalog.program import Facts, Relation, Row, Rules
 from lastuse.support.errors import LastuseError
+
+_TYPE_CODES = {32: "i", 64: "q"}
 
 
 def width(relation: Relation) -> int:
@@ -54,12 +57,13 @@ class Codec:
     def text(self, relation: Relation, rows: Sequence[Row], line: str, bits: int) -> str:
         """Return the format `line` filled in with each row, for an engine of this word size."""
         cells = self.encode(relation, rows)
-        for extreme in (min(cells, default=0), max(cells, default=0)):
-            if not -(1 << bits - 1) <= extreme < 1 << bits - 1:
-                raise LastuseError(
-                    f"a fact of `{relation.name}` holds {extreme}, but this engine's numbers have "
-                    f"{bits} bits; use a 64-bit Soufflé"
-                )
+        try:
+            array(_TYPE_CODES[bits], cells)
+        except OverflowError:
+            raise LastuseError(
+                f"a fact of `{relation.name}` holds {max(cells, key=abs)}, but this engine's "
+                f"numbers have {bits} bits; use a 64-bit Soufflé"
+            ) from None
         return line * len(rows) % tuple(cells)
 
     def cell(self, kind: str, printed: str) -> int | str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cache
+from itertools import count
 from operator import attrgetter
 from typing import cast
 
@@ -146,7 +147,7 @@ def _regions(request: Request) -> None:
 
 @provides("buffer_type")
 def _types(request: Request) -> None:
-    numbers: dict[object, int] = defaultdict(lambda: len(numbers))
+    numbers: dict[object, int] = defaultdict(count().__next__)
     buffers = filter(is_buffer, request.program.defined)
     request.rows["buffer_type"] += [(value.id, numbers[value.type]) for value in buffers]
 

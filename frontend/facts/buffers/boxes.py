@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from itertools import count
 
 from lastuse.frontend.facts.buffers.sink import born
 from lastuse.frontend.facts.provider import Request, provides
@@ -19,8 +20,7 @@ _Axis = tuple[int, Linear, Linear]
 
 
 def _numbering() -> dict[Hashable, int]:
-    numbers: dict[Hashable, int] = defaultdict(lambda: len(numbers))
-    return numbers
+    return defaultdict(count().__next__)
 
 
 @provides("boxed", "box", "box_axis", "box_input")

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
+from itertools import count
 
 from lastuse.frontend.facts.steps.graph import ALL, Graph
 from lastuse.ir.core import Operation, Value
@@ -100,7 +101,7 @@ class Areas:
         """`homes` gives the stretch that computes each value."""
         ends = [end for axes in self._axes.values() for axis in axes for end in axis or ()]
         ranks = {number: rank for rank, number in enumerate(sorted({e.constant for e in ends}))}
-        bases: dict[Hashable, int] = defaultdict(lambda: len(bases))
+        bases: dict[Hashable, int] = defaultdict(count().__next__)
         graph.rows["step_form"] += [(area, bases[form]) for area, form in self._forms.items()]
         for area, axes in self._axes.items():
             for number, axis in enumerate(axes):

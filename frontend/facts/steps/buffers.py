@@ -30,15 +30,14 @@ class Buffers:
         if op.name == tensor.TO_TENSOR and self.names.follows(op.result.type):
             self._show(op)
             return
-        touched = {*described.reads, *described.writes}
-        results = [r for r in op.results if self._is_own(r)]
-        if not touched and not results:
+        results = list(filter(self._is_own, op.results))
+        if not (described.reads or described.writes or results):
             return
         if op.name == tensor.CUT and op in self.plan.detached_cuts:
             self._detach(op)
             return
         areas = self.areas.of_operands(op)
-        given = {index: self.operand(op, index) for index in sorted(described.writes)}
+        given = {index: self.operand(op, index) for index in sorted({*described.writes})}
         for index, value in described.reads.items():
             if index not in given and not self.names.is_undefined(value):
                 is_operand = index < len(op.operands) and op.operands[index] is value
@@ -139,9 +138,9 @@ class Buffers:
         if op.name in stream.PARAMETER_READS:
             return Description(writes=found.writes, ties=found.ties)
         if self.plan.is_one_shot and op.name in _PACKING and op.results:
-            return Description({0: op.operands[0]}, {1}, blind={1}, ties={op.result: 1})
+            return Description({0: op.operands[0]}, (1,), blind=(1,), ties={op.result: 1})
         if op in self.plan.idle_pastes and op.results and self._pastes_back(op):
-            return Description(writes={1}, ties=found.ties)
+            return Description(writes=(1,), ties=found.ties)
         return found
 
     def _pastes_back(self, paste: Operation) -> bool:
@@ -154,7 +153,7 @@ class Buffers:
         self, op: Operation, described: Description, given: dict[int, int], results: list[Value]
     ) -> None:
         graph = self.graph
-        for index in sorted(described.escapes & given.keys()):
+        for index in sorted(given.keys() & described.escapes) if described.escapes else ():
             # What stays on tensors cannot write them, unless someone else bufferizes it.
             may_write = op.operands[index].type.kind == "resource" or (
                 self.plan.is_one_shot and bool(op.results)

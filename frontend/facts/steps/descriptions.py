@@ -21,18 +21,18 @@ DESCRIBING_FACTS = frozenset(_RELATIONS.split())
 class Description:
     #: Indices of operands, each with its value.
     reads: dict[int, Value] = field(default_factory=dict)
-    writes: set[int] = field(default_factory=set)
-    escapes: set[int] = field(default_factory=set)
+    writes: tuple[int, ...] = ()
+    escapes: tuple[int, ...] = ()
     #: The written operands of whose old contents nothing is left in the part that is written.
-    blind: set[int] = field(default_factory=set)
+    blind: tuple[int, ...] = ()
     #: Those of which that part is all.
-    replaced: set[int] = field(default_factory=set)
+    replaced: tuple[int, ...] = ()
     #: For each result that is made by overwriting an operand, the index of that operand.
     ties: dict[Value, int] = field(default_factory=dict)
     #: Pairs of an operand that is read and one that is written, element by element.
-    in_step: list[tuple[int, int]] = field(default_factory=list)
+    in_step: tuple[tuple[int, int], ...] = ()
     #: The written operands of which it may read other elements than it is writing.
-    raced: set[int] = field(default_factory=set)
+    raced: tuple[int, ...] = ()
     is_unknown: bool = False
 
 
@@ -73,7 +73,7 @@ class Descriptions:
     def _lend(self, op: Operation, source: Value, buffer: Value, access: str) -> None:
         self.lent.add(buffer)
         if access == "write":
-            self.ops[op] = Description(writes={0}, ties={buffer: 0})
+            self.ops[op] = Description(writes=(0,), ties={buffer: 0})
         else:
             self.views[buffer] = source
             self.shifted.add(buffer)
@@ -86,33 +86,33 @@ class Descriptions:
         for op, source, *_ in rows["copies"] + rows["duplicates"]:
             found[ops[op]].reads[0] = values[source]
         for op, index, _ in rows["escapes"] + rows["hands_over"]:
-            found[ops[op]].escapes.add(index)
+            found[ops[op]].escapes += (index,)
         for op, index, _ in rows["writes"]:
-            found[ops[op]].writes.add(index)
+            found[ops[op]].writes += (index,)
         for op, index in rows["reads_while_writing"]:
-            found[ops[op]].raced.add(index)
+            found[ops[op]].raced += (index,)
         for op, index, result in rows["tie"]:
             found[ops[op]].ties[values[result]] = index
         for op, index in rows["replaces_all"] + [(op, 0) for (op,) in rows["replaces_range"]]:
-            found[ops[op]].blind.add(index)
+            found[ops[op]].blind += (index,)
         for op, index in rows["replaces_all"]:
-            found[ops[op]].replaced.add(index)
+            found[ops[op]].replaced += (index,)
         for op, read, written in rows["same_elements"]:
-            found[ops[op]].in_step.append((read, written))
+            found[ops[op]].in_step += ((read, written),)
         for op, _, _ in rows["pastes"]:
-            found[ops[op]].blind.add(1)
-            found[ops[op]].in_step.append((0, 1))
+            found[ops[op]].blind += (1,)
+            found[ops[op]].in_step += ((0, 1),)
         for op, _, _ in rows["materializes"]:
-            found[ops[op]].in_step.append((0, 1))
+            found[ops[op]].in_step += ((0, 1),)
         for op, *_ in rows["opaque"]:
             found[ops[op]].is_unknown = True
         for op, each in found.items():
             if op.name in stream.DISPATCHES:
                 each.ties |= {op.results[at]: index for at, index in stream.ties(op).items()}
             elif op.name == "stream.async.store":
-                each.blind.add(0)
+                each.blind += (0,)
             elif op.name in stream.WRITES and 0 in each.blind:
-                each.in_step += [(index, 0) for index in each.reads]
+                each.in_step += tuple((index, 0) for index in each.reads)
 
     def _is_foreign(self, value: Value, cause: str, op: Operation) -> bool:
         """Work may fill new storage whose lifetime is `constant`, which is not yet a constant."""

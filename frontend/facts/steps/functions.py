@@ -36,7 +36,6 @@ class Functions:
             if func.is_public(op) or op in self.entries or op in program.exposed
         ]
         self.slots = cache(_slots)
-        self.callee = cache(self._callee)
         #: Nothing calls these, so they are judged as if a caller gave them buffers of their own.
         self.uncalled = set(self._uncalled())
         self.public += sorted(self.uncalled, key=lambda op: op.id)
@@ -47,7 +46,7 @@ class Functions:
         self.consumed = self._with_callers(handles.consumed)
         self.named = self._with_callers(handles.named)
 
-    def _callee(self, op: Operation) -> Operation | None:
+    def callee(self, op: Operation) -> Operation | None:
         """The function with a body that `op` calls."""
         if op.name not in func.CALLS:
             return None
