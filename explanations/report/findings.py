@@ -17,6 +17,8 @@ from lastuse.explanations.report.tables import (
     size_cell,
 )
 
+_LONG_REMARK = 200
+
 
 class Entry(NamedTuple):
     finding: Finding
@@ -77,6 +79,8 @@ class FindingTables:
         self._sources, self._lines, self._ops_at = sources, lines, ops_at
         #: By the id of the table and the number of the row.
         self.cards: dict[str, Card] = {}
+        #: Each with a number. A page has each once, as many cards may share one piece of advice.
+        self.long_remarks: dict[str, int] = {}
 
     def table(self, section: Section, entries: Sequence[Entry]) -> Table:
         shown, rows = entries[:MOST_ROWS], []
@@ -90,6 +94,9 @@ class FindingTables:
             rows.append(Row([place, *(_COLUMNS[name][1](entry) for name in names)], place.line))
             made = card(finding, self._lines, self._sources)
             self.cards[f"{section.id}-{at}"] = made._replace(ops=self._ops_at(finding))
+            for _, text in made.remarks:
+                if len(text) > _LONG_REMARK:
+                    self.long_remarks.setdefault(text, len(self.long_remarks))
             link = f"{section.id}={at}&at={section.id}"
             title = f"{headline(finding)}: {finding.reason}".replace("`", "")
             badge = Badge(section.badge, section.tone or tone(finding), link, title)
@@ -98,6 +105,10 @@ class FindingTables:
         columns.insert(0, ("line", "place"))
         left_out, rest = len(entries) - len(shown), "`lastuse explain` gives the others"
         return Table(section.id, section.title, columns, rows, section.about, left_out, rest)
+
+
+def doubted(copies: Table, *, is_complete: bool) -> Table:
+    return copies if is_complete else copies._replace(when_empty="cannot tell")
 
 
 def copy_tally(copies: list[Finding], *, is_complete: bool, scope: str = "") -> Tally:

@@ -71,8 +71,9 @@ def timeline(function: Operation, given: Given) -> Timeline:
 
     last = _latest({value: needed_until(value) for value in born}, sources)
     uses = _latest({value: last_line(value) for value in born}, sources)
-    copies = (op for op in ops if is_explicit_copy(op) or is_stream_copy(op))
-    copied = {(op.results or op.operands[1:])[0]: op.operands[0] for op in copies}
+    copied: dict[Value, list[Value]] = defaultdict(list)
+    for op in (op for op in ops if is_explicit_copy(op) or is_stream_copy(op)):
+        copied[(op.results or op.operands[1:])[0]].append(op.operands[0])
     buffers = []
     for value, at in born.items():
         if value in sources or not (value.producer or value.owner is function.body):
@@ -81,7 +82,7 @@ def timeline(function: Operation, given: Given) -> Timeline:
         if made is function or made.name == stream.IMPORT:
             span, kept_by = (0, len(ops) - 1), "the caller holds it"
         spots = Spot(file, made.line), Spot(file, line and max(line, made.line))
-        name, kind = _described(value, copied.get(value), given)
+        name, kind = _described(value, copied[value], given)
         buffers.append(Lifetime(name, kind, byte_size(value), *span, *spots, kept_by))
     live = _live_bytes(buffers, len(ops))
     steps = [Step(op.name, Spot(file, op.line), it, it) for op, it in zip(ops, live, strict=True)]
@@ -165,12 +166,14 @@ def _loops_around(
     return around
 
 
-def _described(value: Value, copy_of: Value | None, given: Given) -> tuple[str, str]:
+def _described(value: Value, copied: Sequence[Value], given: Given) -> tuple[str, str]:
+    """A pass may use one buffer for several copies in turn."""
     if value.producer is None or value.producer.name in _BORROWING:
         return _name(value, given), "borrowed"
-    if copy_of is None:
+    if not copied:
         return _name(value, given), "allocation"
-    return value.name or f"copy of {_name(copy_of, given)}", "copy"
+    more = f", then of {len(copied) - 1:,} more" * (len(copied) > 1)
+    return value.name or f"copy of {_name(copied[0], given)}{more}", "copy"
 
 
 def _name(value: Value, given: Given) -> str:

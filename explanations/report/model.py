@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lastuse.explanations.findings.finding import Donation, Finding, count_of, sum_text
 from lastuse.explanations.findings.memory import MemoryProfile
-from lastuse.explanations.report.findings import Entry, FindingTables, Section, copy_tally
+from lastuse.explanations.report.findings import Entry, FindingTables, Section, copy_tally, doubted
 from lastuse.explanations.report.ir_listings import Ir
 from lastuse.explanations.report.memory import Memory, profile_timeline
 from lastuse.explanations.report.page import Heading, Tally, page
@@ -81,6 +81,7 @@ def model_page(case: ModelCase, options: Sequence[str]) -> str:
         for kind, word in _TALLIES.items()
         if by_kind[kind]
     ]
+    copies = doubted(copies, is_complete=case.is_complete)
     before, buffers = [copies, *_donations(case.donations)], memory.table()
     return page(
         "program.html",
@@ -92,7 +93,7 @@ def model_page(case: ModelCase, options: Sequence[str]) -> str:
         memory=memory,
         buffers=buffers,
         after=others,
-        cards=findings.cards,
+        findings=findings,
         sources=sources,
     )
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lastuse.explanations.findings.finding import Finding, count_of
 from lastuse.explanations.findings.given import merged_lines
 from lastuse.explanations.passes.survey import Survey
-from lastuse.explanations.report.findings import Entry, FindingTables, Section, copy_tally
+from lastuse.explanations.report.findings import Entry, FindingTables, Section, copy_tally, doubted
 from lastuse.explanations.report.lifetimes import timeline
 from lastuse.explanations.report.memory import Memory, Timeline
 from lastuse.explanations.report.page import Heading, Tally, page
@@ -94,11 +94,11 @@ def program_page(cases: Sequence[Case], options: Sequence[str]) -> str:
         {"tables": tables_data([copies, buffers, *others]), "memory": memory.data()},
         notes=notes,
         advice=(),
-        before=[copies],
+        before=[doubted(copies, is_complete=not notes)],
         memory=memory,
         buffers=buffers,
         after=others,
-        cards=findings.cards,
+        findings=findings,
         sources=sources,
     )
 

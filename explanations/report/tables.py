@@ -36,6 +36,7 @@ class Table(NamedTuple):
     #: How many rows there are beyond `rows`, and where to find them.
     left_out: int = 0
     rest: str = ""
+    when_empty: str = "none"
 
     def data(self) -> dict[str, Any]:
         return {

@@ -60,6 +60,7 @@ def test_a_search_finds_whole_names_and_sizes(reader):
         "%4*": ["%4", "%40"],
         "4096": ["%40"],
         "4 KiB": ["%40"],
+        "2,000": ["%4"],
         "31.25K": ["%4"],
         ">4096": ["%4", "%open"],
         "<= 8 bytes": ["%tiny"],

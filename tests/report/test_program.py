@@ -80,6 +80,17 @@ def test_a_table_says_how_many_rows_it_leaves_out(monkeypatch):
     assert "leaves out 1 more" in page and "3 copies left" in page
 
 
+def test_advice_that_all_copies_share_is_in_the_page_once():
+    numbers = range(60)
+    arguments = "".join(f"%t{n}: tensor<4xf32>, " for n in numbers)
+    writes = "".join(f"%u{n} = tensor.insert %x into %t{n}[%i] : tensor<4xf32>\n" for n in numbers)
+    results, types = ", ".join(f"%u{n}" for n in numbers), ", ".join(["tensor<4xf32>"] * 60)
+    program = f"func.func @main({arguments}%x: f32, %i: index) -> ({types}) {{\n{writes}return {results} : {types}\n}}"
+    page = lastuse.report(program.encode())
+    assert len(records(page, "kept_copy")) == 60
+    assert page.count(",".join(map(str, numbers))) == 1
+
+
 def test_the_cases_of_a_split_file_share_a_page():
     text = f"{UPDATE}// -----\n{UPDATE.replace('<4x', '<8x')}"
     page = lastuse.report(text.encode(), split_input_file=True)

@@ -213,7 +213,7 @@ class MemoryPlots {
       color: rows.map((buffer) => colourOf(buffer.kind)),
     });
     for (const align of ["left", "right"]) {
-      const own = [...labelled].filter((it) => it.first < steps.length / 2 === (align === "left"));
+      const own = [...labelled].filter((it) => align === (it.first < steps.length / 2 ? "left" : "right"));
       const x = own.map((buffer) => (align === "left" ? buffer.first : buffer.last + 1));
       const text = own.map((it) => `${withoutBackticks(it.name)}, ${sizeText(it.bytes)}`);
       addLabels(plot, { x, y: own.map((buffer) => buffer.top + 0.5), text }, align);

@@ -6,11 +6,11 @@ const TERM = /([<>]=?)?\s*(\d[\d,]*(?:\.\d+)?)\s*([kmgt]i?b?|bytes?|b)?(?=\s|$)|
 function parseSearch(query) {
   return Array.from(query.matchAll(TERM), ([word, relation, digits, unit]) => {
     if (digits === undefined) return wordTerm(word);
-    const scale = 1024 ** (" kmgt".indexOf(unit?.[0].toLowerCase()) + 1 || 1) / 1024;
+    const scale = 1024 ** (unit ? "bkmgt".indexOf(unit[0].toLowerCase()) : 0);
     const amount = Number(digits.replaceAll(",", "")) * scale;
     if (relation) return (_, sizes) => sizes.some((size) => holds(relation, size, amount));
     // A size that is typed as the page rounds it stands for all that round so.
-    const rounds = (size) => Number((size / scale).toPrecision(4)) === amount / scale;
+    const rounds = (size) => Number(FOUR_DIGITS.format(size / scale)) === amount / scale;
     const isSize = (size) => size === amount || (scale > 1 && rounds(size));
     if (unit) return (_, sizes) => sizes.some(isSize);
     const whole = new RegExp(`(?<![\\w%#.])${escaped(digits.replaceAll(",", ""))}(?!\\.?\\d)`);
@@ -28,7 +28,7 @@ function wordTerm(word) {
 
 function holds(relation, size, amount) {
   if (size === amount) return relation.endsWith("=");
-  return relation.startsWith("<") === size < amount;
+  return relation.startsWith("<") ? size < amount : size > amount;
 }
 
 function escaped(text) {

@@ -3,12 +3,14 @@
 const ROW_HEIGHT = 24;
 const HEADER_HEIGHT = 28;
 const CHARACTER_WIDTH = 7.6;
+const LEAST_TABLE_WIDTH = 720;
+const LONGEST_CELL = 90;
 const WORDS = new Intl.Collator("en", { numeric: true });
 const TABLE_STYLE = `
   :host { font: 13px system-ui, sans-serif; }
   .slick-header-columns, .slick-header-column.ui-state-default { background: #f0f2f5; }
   .slick-header-column button { width: 100%; padding: 0; border: 0; background: none;
-    font: 600 13px system-ui, sans-serif; text-align: inherit; cursor: pointer; }
+    font: 600 13px system-ui, sans-serif; text-align: left; cursor: pointer; }
   button[aria-sort=ascending]::after { content: " \\25b2"; font-size: 9px; }
   button[aria-sort=descending]::after { content: " \\25bc"; font-size: 9px; }
   .slick-row { cursor: pointer; }
@@ -16,6 +18,7 @@ const TABLE_STYLE = `
   .slick-cell.selected { background: #fff3a8; }
   .slick-cell.active { border-color: transparent; }
   .slick-column-name { display: block; }
+  .slick-header-column:is(.number, .size, .place) button { text-align: right; }
   .number, .size, .place { text-align: right; font-variant-numeric: tabular-nums; }
   a { color: #1a5fb4; text-decoration: none; }
   code { font: 12px ui-monospace, Menlo, Consolas, monospace; }`;
@@ -63,9 +66,12 @@ class Table {
   }
 
   async draw() {
+    const columns = this.columns.map((column, at) => this.gridColumn(column, at));
+    const width = columns.reduce((sum, column) => sum + column.width, 40);
+    this.find(".rows").style.maxWidth = `${Math.max(width, LEAST_TABLE_WIDTH)}px`;
     const table = new Bokeh.Tables.DataTable({
       source: this.source,
-      columns: this.columns.map((column, at) => this.gridColumn(column, at)),
+      columns,
       index_position: null,
       sortable: false,
       reorderable: false,
@@ -81,7 +87,7 @@ class Table {
 
   gridColumn({ name, kind }, at) {
     const longest = this.rows.reduce((most, row) => Math.max(most, row.cells[at].text.length), 0);
-    const width = Math.ceil(Math.min(Math.max(longest, name.length + 1.5), 50) * CHARACTER_WIDTH) + 14;
+    const width = Math.ceil(Math.min(Math.max(longest, name.length + 1.5), LONGEST_CELL) * CHARACTER_WIDTH) + 14;
     const isText = kind === "text" || kind === "prose";
     const title = element("button", { title: "Sort, reverse, reset" }, name);
     title.dataset.column = at;
@@ -195,6 +201,9 @@ class Table {
     const card = row && document.getElementById(`card-${this.id}-${row.at}`);
     const content = card ? card.content.cloneNode(true) : row && this.plainCard(row);
     this.find(".chosen").replaceChildren(content ?? "");
+    for (const remark of this.section.querySelectorAll("[data-remark]")) {
+      remark.append(document.getElementById(`remark-${remark.dataset.remark}`).content.cloneNode(true));
+    }
   }
 
   plainCard(row) {

@@ -1,6 +1,12 @@
 // The user's text enters the page only as text nodes, which these functions make.
 
 const UNITS = ["bytes", "KiB", "MiB", "GiB", "TiB"];
+// As Python rounds the sizes in the tables.
+const FOUR_DIGITS = new Intl.NumberFormat("en", {
+  maximumSignificantDigits: 4,
+  roundingMode: "halfEven",
+  useGrouping: false,
+});
 
 function element(name, properties = {}, ...children) {
   const made = Object.assign(document.createElement(name), properties);
@@ -30,5 +36,5 @@ function sizeText(bytes) {
   if (bytes === null) return "dynamic size";
   const power = unitOf(bytes);
   if (power === 0) return counted(bytes, "byte");
-  return `${Number((bytes / 1024 ** power).toPrecision(4))} ${UNITS[power]}`;
+  return `${FOUR_DIGITS.format(bytes / 1024 ** power)} ${UNITS[power]}`;
 }
