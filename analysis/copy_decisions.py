@@ -32,6 +32,7 @@ RELATIONS = (
     "relaid",
     "returns_to",
     "root_of",
+    "saving_cause",
     "serving_copy",
     "slices",
     "stores",
@@ -65,11 +66,12 @@ def copy_decisions(solution: Solution) -> list[Decision]:
         cause: str,
         trail: Trail = (),
         further: Trail = (),
+        site: Site | None = None,
     ) -> Decision:
         size = byte_size(op.result if op.name == stream.SLICE else value)
         function, named = repetition.function(op), trails.named(value)
         return Decision(
-            kind, function, op, cause, named, trail, size, *repetition.of(op)[:2], further
+            kind, function, op, cause, named, trail, size, *repetition.of(op)[:2], further, site
         )
 
     causes = dict(solution.rows("elision_cause"))
@@ -84,33 +86,34 @@ def copy_decisions(solution: Solution) -> list[Decision]:
         if value.type.kind == "tensor" and not (value.producer and value.producer.name in _BLANKS)
     ]
     return found + [
-        decision("kept_copy", op, value, cause, trail, further)
+        decision("kept_copy", op, value, cause, *way)
         for op, value, cause, blamed in solution.rows("kept_copy")
-        for trail, further in trails.of(op, value, cause, blamed)
+        for way in trails.of(op, value, cause, blamed)
     ]
 
 
 def saving_decisions(solution: Solution) -> list[Decision]:
-    """The copies that keep the old contents of named storage. `saved` must have been solved."""
+    """The copies that keep the old contents of named storage."""
     repetition = Repetition(solution.program)
     found = []
-    for origin, write, user in solution.rows("saved"):
-        trail = Step("delivery", write, origin), Step("saved", user, origin)
+    for origin, write, cause, user in solution.rows("saving_cause"):
+        trail = Step("delivery", write, origin), Step(cause, user, origin)
         # The copy is made where the contents are first ready.
         awaits = [it.results[at] for it, at in origin.uses if it.name == stream.AWAIT]
         for op in (value.producer for value in (origin, *awaits)):
             function, size, repeats = repetition.function(op), byte_size(origin), repetition.of(op)
             found.append(
-                Decision("kept_copy", function, op, "saved", origin, trail, size, *repeats[:2])
+                Decision("kept_copy", function, op, cause, origin, trail, size, *repeats[:2])
             )
     return found
 
 
-def update_decisions(solution: Solution) -> list[Decision]:
-    """Why each update still moves its source. `kept_update` must have been solved."""
+def update_decisions(solution: Solution, *relations: str) -> list[Decision]:
+    """Why data still moves into or out of a part of a buffer. An op's last entry counts."""
     return [
         Decision("kept_update", "", update, cause, source, (Step(cause, blamed, source),))
-        for update, source, cause, blamed in solution.rows("kept_update")
+        for relation in relations
+        for update, source, cause, blamed in solution.rows(relation)
     ]
 
 
@@ -156,23 +159,28 @@ class _Trails:
 
     def of(
         self, op: Operation, value: Value, cause: str, blamed: Operation
-    ) -> list[tuple[Trail, Trail]]:
-        """The trail and the further causes of each copy of a row, which may stand for several."""
+    ) -> list[tuple[Trail, Trail, Site | None]]:
+        """The trail, the further causes and the site of each of the copies of a row."""
         if sites := self.unasked[op, value, cause]:
             owners = (self.named(self.owner.get(site, value)) for site in sites)
+            firsts = (self._step(self.roles.get(site, "copy"), site) for site in sites)
             return [
-                ((self._step(self.roles.get(site, "copy"), site), Step(cause, blamed, owner)), ())
-                for site, owner in zip(sites, owners, strict=True)
+                ((first, Step(cause, blamed, owner)), (), site)
+                for first, owner, site in zip(firsts, owners, sites, strict=True)
             ]
         sites = [self.served[op]] if op in self.served else self.sites[op, value, (cause, blamed)]
         if sites:
             return [
-                (tuple(self._from_claim(site, cause, blamed)), self._further(site, cause))
+                (
+                    tuple(self._from_claim(site, cause, blamed)),
+                    self._further(site, cause),
+                    None if op in self.served else site,
+                )
                 for site in sites
             ]
         first = Step("load" if op in self.loads else "copy", op, self.named(value))
         suspect = op.result if cause == "slice_needed_whole" else value
-        return [((first, self._blame(cause, blamed, [self.root.get(suspect, suspect)])), ())]
+        return [((first, self._blame(cause, blamed, [self.root.get(suspect, suspect)])), (), None)]
 
     def named(self, value: Value) -> Value:
         """The user's own name for `value`, which an earlier pass may have made."""

@@ -41,3 +41,7 @@ class Decision:
     runs: int = 1
     #: The causes that would keep a copy even without `cause`, each with its op to blame.
     further: tuple[Step, ...] = ()
+    #: The op and the index of the operand that get the copy, if the program has none yet.
+    site: tuple[Operation, int] | None = None
+    #: The copy that was put in there.
+    made: Operation | None = None

@@ -23,7 +23,7 @@ from lastuse.batch.job import (
 from lastuse.batch.layout import Columns
 from lastuse.batch.relations import warm_up
 from lastuse.datalog.engines import Relation, Row, Rules, solve
-from lastuse.explanations.passes.leftovers import copies_left, explicit_copies
+from lastuse.explanations.passes.leftovers import Requests, copies_left
 from lastuse.frontend.facts import extract_facts
 from lastuse.frontend.numbering import Numbering
 from lastuse.frontend.verifier import blaming_input
@@ -171,11 +171,11 @@ class VariantsJob(Job):
         journal: list[Decision] = []
         solver = replace(common, rules=self._variants[label], journal=journal)
         module = self.frontend.read_unit(piece, solver.timer)
-        explicit = explicit_copies(module)
+        requests = Requests(module)
         try:
             with blaming_input(module):
                 verdict, detail, executed = trial(module, solver)
-                sizes = [copy.bytes for copy in copies_left(module, solver, journal, explicit)]
+                sizes = [copy.bytes for copy in copies_left(module, solver, journal, requests)]
         except MemoryError:
             raise
         except Exception as error:

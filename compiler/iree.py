@@ -50,6 +50,8 @@ class Iree:
         self.timer = Timer()
         #: For each function, the arguments that `read` marks as JAX marks those that are donated.
         self.donate_argnums: dict[str, list[int]] = {}
+        #: For each function, the arguments that `read` updates as PyTorch does, each with a result.
+        self.updated_in_place: dict[str, dict[int, int]] = {}
         self._child = standby.take()
         self._log = scratch / "log"
         self._log.write_bytes(b"")
@@ -61,7 +63,9 @@ class Iree:
     def read(self, path: Path, flags: Flags) -> dict[str, dict[str, Any]]:
         """Parse the model. Returns the tensor results and donated arguments of each function."""
         self._ask("start", flags.compiler, str(self._log), flags.driver)
-        answer = self._ask("parse", str(path), self.name, self.donate_argnums)
+        answer = self._ask(
+            "parse", str(path), self.name, self.donate_argnums, self.updated_in_place
+        )
         signatures: dict[str, dict[str, Any]] = json.loads(answer)
         return signatures
 

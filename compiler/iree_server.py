@@ -75,7 +75,13 @@ class Compilation:
             print(f"{diagnostic.severity.name.lower()}: {diagnostic.message}", file=sys.stderr)
         return True
 
-    def parse(self, path: str, name: str, donated: dict[str, list[int]]) -> str:
+    def parse(
+        self,
+        path: str,
+        name: str,
+        donated: dict[str, list[int]],
+        updated: dict[str, dict[int, int]],
+    ) -> str:
         """Read the model. Answers with what its functions say that IREE will forget."""
         if path == name:
             self.source = self.api.Source.open_file(self.session, path)
@@ -87,9 +93,11 @@ class Compilation:
         _require(self.reader.parse_source(self.source))
         self.module = self.reader.export_module()
         functions = [op for op in _top_level(self.module) if op.name in ("func.func", "util.func")]
-        for function in (op for op in functions if _name(op) in donated):
-            with self.context:
+        with self.context:
+            for function in (op for op in functions if _name(op) in donated):
                 _donate_as_jax(function, donated[_name(function)], self.ir)
+            for function in (op for op in functions if _name(op) in updated):
+                _update_as_torch(function, updated[_name(function)], self.ir)
         return json.dumps({op.attributes["sym_name"].value: _signature(op) for op in functions})
 
     def run_phases(self, after: str, last: str) -> None:
@@ -329,8 +337,27 @@ def _signature(function: Any) -> dict[str, Any]:
         "argument_locations": [str(argument.location) for argument in arguments],
         "is_from_jax": "res_attrs" in function.attributes
         and "jax.result_info" in str(function.attributes["res_attrs"]),
+        "is_from_torch": any("!torch." in str(argument.type) for argument in arguments),
         **marks,
     }
+
+
+def _update_as_torch(function: Any, results: dict[int, int], ir: Any) -> None:
+    """What an export has for `argument.copy_(result)` at the end of the function."""
+    block = function.regions[0].blocks[0]
+    first, leaving = block.operations[0], block.operations[len(block.operations) - 1]
+    for position, result in results.items():
+        argument, type = block.arguments[position], block.arguments[position].type
+        argument.set_type(ir.Type.parse(str(type).replace("vtensor", "tensor", 1)))
+        with ir.InsertionPoint(first), function.location:
+            contents = ir.Operation.create("torch.copy.to_vtensor", [type], [argument])
+        argument.replace_all_uses_except(contents.result, contents)
+        with ir.InsertionPoint(leaving), function.location:
+            operands = [leaving.operands[result], argument]
+            ir.Operation.create("torch.overwrite.tensor.contents", [], operands)
+    returned = function.attributes["function_type"].value.results
+    signature = ir.FunctionType.get([argument.type for argument in block.arguments], returned)
+    function.attributes["function_type"] = ir.TypeAttr.get(signature)
 
 
 def _donate_as_jax(function: Any, positions: list[int], ir: Any) -> None:

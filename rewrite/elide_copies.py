@@ -1,5 +1,7 @@
 """Leaves a stream program with just the copies that the rules ask for, where they ask for them."""
 
+from dataclasses import replace
+
 from lastuse.analysis import copy_decisions
 from lastuse.analysis.solver import Solution, Solver
 from lastuse.ir.builder import Builder
@@ -26,7 +28,12 @@ def run(module: Module, solver: Solver) -> None:
     if normalize.apply(solution):
         solution = solve_reordered(module, solver, relations)
     _record(solver, solution, slices=False)
-    _place_copies(solution)
+    made = _place_copies(solution)
+    if solver.journal is not None:
+        solver.journal[:] = (
+            replace(each, made=made[each.site]) if each.site in made and not each.made else each
+            for each in solver.journal
+        )
     settle_optional_ties(solution)
     if solution.ids["has_parts"]:
         solution = solver.solve(module, [*_PARTS, *explained])
@@ -58,7 +65,9 @@ def _record(solver: Solver, solution: Solution, *, slices: bool) -> None:
         solver.journal += copy_decisions.saving_decisions(solution)
 
 
-def _place_copies(solution: Solution) -> None:
+def _place_copies(solution: Solution) -> dict[copy_decisions.Site, Operation | None]:
+    """Returns the copy that each operand gets."""
+    made = {}
     makers = {(op, index): maker for op, index, maker in solution.rows("remade")}
     needed = [*solution.rows("inserted_copy"), *makers]
     sites = [(op, index) for op, index in needed if op.operands[index].type.kind == "resource"]
@@ -67,11 +76,13 @@ def _place_copies(solution: Solution) -> None:
             remake_operand(op, index, makers[site])
         else:
             clone_operand(op, index)
+            made[site] = op.operands[index].producer
     for load in solution.members("copied_load"):
         clone_result(load.result)
     for copy in solution.members("removed_copy"):
         if copy.result.type.kind == "resource":
             _remove(copy)
+    return made
 
 
 def _remove(copy: Operation) -> None:

@@ -20,7 +20,8 @@ _ROUNDS = 6
 def run(module: Module, solver: Solver) -> None:
     _emplace(module, solver)
     if solver.journal is not None:
-        solver.journal += update_decisions(solver.solve(module, ["kept_update"]))
+        relations = ["kept_update", "kept_round_trip"]
+        solver.journal += update_decisions(solver.solve(module, relations), *relations)
 
 
 def _emplace(module: Module, solver: Solver) -> None:

@@ -26,7 +26,7 @@ _EDITS = (
     "lifted_scratch",
 )
 _MOVES = ("carried_access", "hoist_move", "hoist_tested", "lifted_scratch")
-_REASONS = ("leaves_loop", "stay_reason", "stay_value")
+_REASONS = ("leaves_as", "leaves_loop", "not_carried", "stay_reason", "stay_value")
 
 
 def run(module: Module, solver: Solver) -> None:
@@ -45,6 +45,7 @@ def run(module: Module, solver: Solver) -> None:
             break
         if record:
             record.left.update(solution.rows("leaves_loop"))
+            record.causes.update((op, cause) for op, _, cause in solution.rows("leaves_as"))
         if solver.review_frees and solution.ids["lifted_scratch"]:
             solver.review_frees()
         _apply(module, solution)
@@ -113,6 +114,8 @@ class _Record:
     def __init__(self, module: Module) -> None:
         #: For each op that has left a loop, the outermost.
         self.left: dict[Operation, Operation] = {}
+        #: Of those that were not simply invariant.
+        self.causes: dict[Operation, str] = {}
         #: The function of each op, and the number of loops that were around it.
         self.places: dict[Operation, tuple[str, int]] = {}
         blocks: dict[Block | None, tuple[str, int]] = {None: ("", 0)}
@@ -126,12 +129,14 @@ class _Record:
     def decisions(self, final: Solution) -> list[Decision]:
         values = dict(reversed(final.rows("stay_value")))
         stays = {op: rest for op, *rest in final.rows("stay_reason")}
+        for op, other in final.rows("not_carried"):
+            stays[op][1:], values[op] = ["carry_conflict", other], None
         stays |= {op: [loop, "round_limit", op] for op, loop in final.rows("leaves_loop")}
         found = []
         for op, (name, depth) in self.places.items():
             if op in self.left:
-                left = (Step("loop", self.left[op]),)
-                found.append(Decision("hoisted", name, op, trail=left, loop_depth=depth))
+                left, cause = (Step("loop", self.left[op]),), self.causes.get(op, "invariant")
+                found.append(Decision("hoisted", name, op, cause, trail=left, loop_depth=depth))
             if op in stays:
                 loop, cause, blamed = stays[op]
                 trail = (Step("loop", loop), Step(cause, blamed, values.get(op)))

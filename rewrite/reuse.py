@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from lastuse.analysis.copy_decisions import update_decisions
 from lastuse.analysis.solver import Solution, Solver
 from lastuse.ir.attributes import array_text
 from lastuse.ir.builder import Builder
@@ -23,6 +24,8 @@ def run(module: Module, solver: Solver, *, only_repairs: bool = False) -> None:
         solution = solver.solve(module, relations)
     if only_repairs:
         return
+    if solver.journal is not None:
+        solver.journal += update_decisions(solver.solve(module, ["kept_paste"]), "kept_paste")
     if fused := solution.rows("fused_paste"):
         for maker, paste in fused:
             kernels.fuse_paste(maker, paste)

@@ -30,7 +30,7 @@ _NUMBERS = {
     **dict.fromkeys(["bytes", "python_line", "runs", "saved_bytes", "saved_peak_bytes"], "Int64"),
     "share": "Float64",
 }
-_NESTED = ("remedy_flags", "trail", "further")
+_NESTED = ("remedy_flags", "trail", "further", "callers", "other_lines")
 
 
 class _Part(NamedTuple):
@@ -69,7 +69,7 @@ class Explanation:
         return not self._doubts
 
     def table(self) -> pd.DataFrame:
-        """A row for each finding, without `remedy_flags`, `trail` and `further`."""
+        """A row for each finding, without the fields that are tuples."""
         import pandas as pd
 
         names = [name for name in Finding.__dataclass_fields__ if name not in _NESTED]
@@ -104,7 +104,9 @@ class Explanation:
 
     def __repr__(self) -> str:
         if self._shows_memory:
-            return "\n".join(map(printable, str(self.memory).split("\n")))
+            notes = (note for note in self.notes if self.memory and note not in self.memory.notes)
+            rows = [*str(self.memory).split("\n"), *(f"note: {note}" for note in notes)]
+            return "\n".join(map(printable, rows))
         if self._lines is None:
             texts = list(model_text(self._findings, self.donations))
         else:
@@ -150,16 +152,15 @@ def explain(
         return _of_ir(source, chosen, line, min_bytes, scope, split_input_file, options)
     if chosen is not None or split_input_file:
         raise LastuseError("--passes and --split-input-file do not apply to a compiled model")
-    account = account_of(source, flags, inputs, advise and not memory, options)
+
+    def is_asked(finding: Finding) -> bool:
+        is_large = finding.bytes is None or finding.bytes >= min_bytes
+        return is_large and (line is None or any(mark.line == line for mark in finding.trail))
+
+    account = account_of(source, flags, inputs, advise and not memory, options, is_asked=is_asked)
     if memory and account.memory is None:
         raise LastuseError("there is no function @main; choose one with --entry")
-    findings = [
-        finding
-        for finding in account.findings
-        if finding.bytes is None or finding.bytes >= min_bytes
-        if line is None or any(mark.line == line for mark in finding.trail)
-    ]
-    explanation = Explanation(account._replace(findings=findings), scope)
+    explanation = Explanation(account, scope)
     explanation._shows_memory = memory
     return explanation
 

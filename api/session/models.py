@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from lastuse.compiler import models
 from lastuse.compiler.flags import Flags, parse_flags
@@ -23,6 +23,7 @@ from lastuse.support.errors import LastuseError
 
 #: A `Source`, a `jax.stages.Lowered`, an exported PyTorch program or an `onnx.ModelProto`.
 Model = Source | object
+_Made = TypeVar("_Made")
 
 #: These tell our own reader what to do, and IREE reads a model.
 _NOT_FOR_MODELS = ("syntax_tool", "dump", "max_nesting", "max_bracket_nesting")
@@ -84,9 +85,16 @@ class ModelSession:
             compilation.on_stage = on_stage or compilation.on_stage
             return compilation.run(self.path, output)
 
+        outcome, fallback = self.with_fallback(attempt)
+        if fallback:
+            warnings.warn(fallback, stacklevel=3)
+        return outcome
+
+    def with_fallback(self, attempt: Callable[[Compilation], _Made]) -> tuple[_Made, str]:
+        """What `attempt` makes, and if that is of the plain form, a sentence that says why."""
         with self.compilation() as first:
             try:
-                return attempt(first)
+                return attempt(first), ""
             except (IreeFailed, Rejected) as error:
                 if not (first.is_lowered or first.has_rewritten_values):
                     raise
@@ -94,11 +102,9 @@ class ModelSession:
         # Less can go wrong in that form, and IREE generates code for more of its kernels.
         with self.compilation() as second:
             second.is_plain = True
-            outcome = attempt(second)
+            made = attempt(second)
         cause = "the checker rejects" if isinstance(failure, Rejected) else "IREE failed on"
-        message = f"no result is computed in place, since {cause} that form: {failure}"
-        warnings.warn(message, stacklevel=3)
-        return outcome
+        return made, f"no result is computed in place, since {cause} that form: {failure}"
 
     def compile_stock(self, output: Path) -> Outcome:
         with self.compilation() as compilation:

@@ -11,13 +11,14 @@ from lastuse.analysis.journal import Decision
 from lastuse.analysis.sizes import byte_size
 from lastuse.compiler import traffic
 from lastuse.compiler.pipeline import Compilation, Uncertified, UnusedDonation
-from lastuse.explanations.compiled.places import TAG, Places, history, source_of
+from lastuse.explanations.compiled.places import TAG, Places, history
 from lastuse.explanations.compiled.trace import Trace
 from lastuse.explanations.findings.given import Position, position
 from lastuse.frontend.entry import entry_functions
 from lastuse.frontend.locations import location_parts
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import func, stream
+from lastuse.ir.dialects.arith import constant_integer
 from lastuse.ir.module import Module
 from lastuse.ir.syntax import STRING, unquote
 
@@ -30,24 +31,37 @@ _NAME = re.compile(rf"loc\(({STRING})\)")
 
 
 class Inspection:
-    """`names` are those of the entry function's arguments, for a model that does not state them."""
+    """`names` are those of the entry function's arguments, for a model that does not state them.
+
+    With an `output`, the compilation goes on to its end, and writes the module there.
+    """
 
     #: The module with its copies in place, and the module of commands that IREE makes of it.
     placed: Module
     scheduled: Module
 
     def __init__(
-        self, compilation: Compilation, model: Path, examples: Examples, names: Sequence[str] = ()
+        self,
+        compilation: Compilation,
+        model: Path,
+        examples: Examples,
+        names: Sequence[str] = (),
+        output: Path | None = None,
     ) -> None:
         self.compilation, self._examples = compilation, examples
         self._tagged: list[Operation] = []
         self._traces: dict[str, Trace] = {}
+        #: The functions whose dynamic sizes come from example inputs.
+        self.sized_by_examples: set[str] = set()
         compilation.on_placed, compilation.on_commands = self._tag, self._keep
         with warnings.catch_warnings():
             # The explanation says both, and more.
             warnings.simplefilter("ignore", UnusedDonation)
             warnings.simplefilter("ignore", Uncertified)
-            compilation.run_to_commands(model)
+            if output:
+                compilation.run(model, output)
+            else:
+                compilation.run_to_commands(model)
         self.entry = compilation.outcome.entry
         calls, self.startup = traffic.commands(self.scheduled)
         #: The twin with fences is the same function.
@@ -88,6 +102,7 @@ class Inspection:
         if name not in self._traces:
             function = entry_functions(self.scheduled, name)[0]
             shapes = self._examples(function) if name == self.entry else None
+            self.sized_by_examples |= set() if shapes is None else {name}
             self._traces[name] = Trace(self.scheduled, function, shapes, self._unread)
         return self._traces[name]
 
@@ -104,31 +119,34 @@ class Inspection:
         return found
 
     @cached_property
+    def has_merged_state(self) -> bool:
+        """IREE keeps globals that lie in one allocation under the name of one of them."""
+        return not _state(self.placed) <= _state(self.scheduled)
+
+    @cached_property
     def decisions(self) -> dict[Operation, Decision]:
         """What our passes said of the copies and updates of `placed`."""
         journal = self.compilation.solver.journal or []
-        found = {each.op: each for each in journal if each.kind == "kept_update"}
+        found = {each.made or each.op: each for each in journal if each.kind == "kept_copy"}
+        # The others stand beside a load or an import, or have been made anew in named storage.
+        copies = {op for op in self._tagged if op.name in _COPIES}
         waiting: dict[Position, list[Decision]] = defaultdict(list)
         for each in journal:
-            if each.kind == "kept_copy":
+            if each.kind == "kept_copy" and (each.made or each.op) not in copies:
                 waiting[position(each.op)].append(each)
-        copies = [op for op in self._tagged if op.name in _COPIES and waiting[position(op)]]
-        # One op, such as a loop, may need several copies. Each goes with the value that it copies.
-        for fits in (_copies_value, _has_size):
-            for op in copies:
-                here = waiting[position(op)]
-                if op not in found and (fit := next((d for d in here[::-1] if fits(op, d)), None)):
-                    found[op] = fit
-                    here.remove(fit)
-        return found
+        for op in (op for op in self._tagged if op in copies and op not in found):
+            here = waiting[position(op)]
+            if fit := next((each for each in here if each.bytes == _copied_bytes(op)), None):
+                found[op] = fit
+                here.remove(fit)
+        found = {op: each for op, each in found.items() if op in copies}
+        return found | {each.op: each for each in journal if each.kind == "kept_update"}
 
 
-def _copies_value(op: Operation, decision: Decision) -> bool:
-    source = source_of(op)
-    return decision.op is op or (
-        source is not None and any(decision.value is it for it in history(source))
-    )
+def _state(module: Module) -> set[str | None]:
+    variables = (op for op in module.root.body if op.name == "util.global")
+    return {op.attr_text("sym_name") for op in variables if "<variable>" in op.properties}
 
 
-def _has_size(op: Operation, decision: Decision) -> bool:
-    return op.name != ASYNC_COPY and decision.bytes == byte_size(op.result)
+def _copied_bytes(op: Operation) -> int | None:
+    return constant_integer(op.operands[-1]) if op.name == ASYNC_COPY else byte_size(op.result)

@@ -1,7 +1,5 @@
 """A finding for every byte that a compiled module moves, and for all that a call allocates."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Literal
 
@@ -10,22 +8,22 @@ from lastuse.compiler import traffic
 from lastuse.compiler.traffic import Command
 from lastuse.explanations.compiled import wording
 from lastuse.explanations.compiled.inspection import ASYNC_COPY, Inspection
-from lastuse.explanations.compiled.places import source_of
+from lastuse.explanations.compiled.places import returned_as, source_of
 from lastuse.explanations.compiled.profile import span_name
-from lastuse.explanations.compiled.trace import Storage
-from lastuse.explanations.findings.finding import Finding, Kind, Mark
+from lastuse.explanations.compiled.trace import Storage, stored_bytes
+from lastuse.explanations.findings.finding import Finding, Kind, Mark, count_of
 from lastuse.explanations.passes.wording import KEPT, Wording, wording_of
-from lastuse.ir.core import Operation
+from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import stream
 from lastuse.ir.dialects.arith import constant_integer
+from lastuse.ir.dialects.kernels import kernel_of
 from lastuse.ir.symbols import SymbolTables
 
-_ORDER = {"kept_copy": 0, "transfer": 0, "allocation": 1, "startup_copy": 2}
-_STORE = "dispatch.tensor.store"
+_OF_PARTS = ("cut_by_kernel", "slice_conflict", "slice_needed_whole", "source_overwritten")
 
 
 class Listing:
-    """`findings` has one for each command. `grouped` joins those that are alike."""
+    """`findings` has one for each command."""
 
     def __init__(self, inspection: Inspection) -> None:
         self._inspection, self._places = inspection, inspection.places
@@ -52,17 +50,22 @@ class Listing:
         own = places.nearest(op) if op else command.op
         source = source_of(op) if op else None
         value = places.value(source, own) if source else "an array"
+        if op and source is None and (tied := [*stream.ties(op).values()]):
+            value = f"a part of {places.value(op.operands[tied[0]], own)}"
+        is_part = cause in _OF_PARTS and not (op and op.name == stream.UPDATE)
         *way, blame = decision.trail if decision else (Step(cause, own),)
         words = wording.MODEL.get(cause) or wording_of(KEPT, cause)
-        label = wording.ROLES.get(way[0].role if way else "", "it is copied here")
-        marks = [places.mark("copy", label, own, value)]
+        if cause == "slice_needed_whole" and op and not places.frame(blame.op):
+            words = wording.PART_LEAVES if returned_as(op) is None else wording.PART_RETURNED
+        label = wording.ROLES.get(way[0].role if way else cause, "it is copied here")
+        marks = [places.mark("copy", label, own, "a part of " * is_part + value)]
         marks += [
             places.mark(step.role, wording.ROLES[step.role], step.op, value)
             for step in way
             if step.role == "later_write"
         ]
         said = self._filled(words, blame, own, value)
-        if said.label:
+        if said.label and blame.op is not op:
             marks.append(places.mark(cause, said.label, blame.op, value))
         further = []
         for step in decision.further if decision else ():
@@ -87,10 +90,12 @@ class Listing:
             return "upload" if stream.lifetime(command.operands[0]) == "staging" else "read_back"
         if op is None:
             return "unexplained"
-        if command.name != traffic.COPY:
-            return "pasted_by_kernel" if stream.ties(op) else "cut_by_kernel"
         if decision:
             return decision.cause
+        if command.name != traffic.COPY:
+            return "pasted_by_kernel" if stream.ties(op) else "cut_by_kernel"
+        if op.name == stream.UPDATE and self._inspection.compilation.is_plain:
+            return "plain_form"
         if op.name == stream.CLONE and op.operands[0].type is not op.result.type:
             return "lifetime"
         return "source_exists" if op.name == ASYNC_COPY else "unexplained"
@@ -99,7 +104,9 @@ class Listing:
         places, frame = self._places, self._places.frame(blame.op)
         names = {
             "value": value,
-            "blamed": places.value(blame.value, own) if blame.value else value,
+            "blamed": places.value(blame.value, own)
+            if blame.value and _is_there(blame.value)
+            else value,
             "where": places.where(blame.op, own),
             "op": blame.op.name,
             "line": frame.line if frame else "(none)",
@@ -110,13 +117,9 @@ class Listing:
         if command.name == traffic.COPY:
             traced = self._inspection.trace(function).sizes if function else {}
             return traced.get(command, constant_integer(command.operands[-1]))
-        if op is None:
-            return None
-        executable = self._symbols.lookup(op, op.attr("entry_points")[0])
-        kernel = executable.parent_op if executable else None
-        stores = [each for each in kernel.walk() if each.name.endswith(_STORE)] if kernel else []
-        sizes = [store.operands[0].type.byte_size for store in stores]
-        return sum(filter(None, sizes)) if sizes and None not in sizes else None
+        kernel = kernel_of(op, self._symbols) if op else None
+        given = self._inspection.trace(function).uniforms.get(command, ()) if function else ()
+        return stored_bytes(kernel.function, given) if kernel else None
 
     def _add_allocation(self, function: str, command: Command, storage: Storage) -> None:
         trace = self._inspection.trace(function)
@@ -125,8 +128,11 @@ class Listing:
         own = trace.steps[largest.first] or command.op
         own = self._places.nearest(self._inspection.placed_op(own) or own)
         value = span_name(self._inspection, function, largest)
-        value += f" and {len(pieces) - 1:,} more" * (len(pieces) > 1)
-        cause = storage.fate if storage.fate in wording.ALLOCATED else "scratch"
+        others = sum(not storage.labels or each.labels != largest.labels for each in pieces)
+        others -= not storage.labels
+        value += f" and {count_of(others, 'other array')}" * (others > 0)
+        cause: str = storage.fate if storage.fate in wording.ALLOCATED else "scratch"
+        cause = "each_iteration" if command.loop_depth else cause
         marks = [self._places.mark("allocation", "the largest is made here", own, value)]
         words, size = Wording(wording.ALLOCATED[cause], ""), trace.sizes[command.op]
         self.findings.append(self._finding(function, command, own, marks, size, cause, words))
@@ -164,31 +170,10 @@ class Listing:
             python_line=first.line if frame and frame.is_python else None,
             runs=command.runs,
             runs_are="unknown" if command.is_in_unknown_loop else bound,
+            callers=tuple(filter(None, [self._places.caller(own)])),
         )
 
 
-def grouped(findings: Iterable[Finding]) -> list[Finding]:
-    """One for all that are alike, with its share: a call's copies, its allocations, start-up."""
-    groups: dict[Hashable, list[Finding]] = defaultdict(list)
-    wholes: dict[tuple[int, str], int] = defaultdict(int)
-    for each in findings:
-        # The layers of a model share their lines of Python, and have their own lines of MLIR.
-        places = [(m.file, m.line, m.column) if each.python_line else m.origin for m in each.trail]
-        alike = each.kind, each.function, each.op, each.cause, each.bytes, each.runs_are
-        groups[*alike, each.loop_depth, each.saved_bytes, each.remedy_flags, *places].append(each)
-        wholes[_ORDER[each.kind], each.function] += each.total_bytes or 0
-    found = []
-    for first, *others in groups.values():
-        names = {each.value for each in others} - {first.value}
-        joined = replace(
-            first,
-            value=first.value + " and others" * bool(names),
-            count=1 + len(others),
-            runs=sum(each.runs or 0 for each in (first, *others)),
-        )
-        total, whole = joined.total_bytes, wholes[_ORDER[first.kind], first.function]
-        found.append(replace(joined, share=total / whole if total is not None and whole else None))
-    return sorted(
-        found,
-        key=lambda it: (_ORDER[it.kind], it.bytes is not None, -(it.total_bytes or 0), it.line),
-    )
+def _is_there(value: Value) -> bool:
+    """A later pass may have erased its op, and with that the way to its name."""
+    return value.producer is None or value.producer.parent is not None

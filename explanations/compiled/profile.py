@@ -7,7 +7,7 @@ from lastuse.explanations.compiled import wording
 from lastuse.explanations.compiled.inspection import Inspection
 from lastuse.explanations.compiled.places import global_name
 from lastuse.explanations.compiled.trace import Span, Storage
-from lastuse.explanations.findings.finding import Mark
+from lastuse.explanations.findings.finding import Mark, listed
 from lastuse.explanations.findings.memory import Buffer, MemoryProfile, MemoryStep
 from lastuse.ir.core import Operation
 
@@ -28,7 +28,10 @@ def memory_profile(inspection: Inspection, function: str) -> MemoryProfile:
     live = list(map(min, allocated, _bytes_by_step(spans, count)))
     marks = [_step_mark(inspection, op, at) for at, op in enumerate(trace.steps)]
     peak = max(range(count), key=lambda at: (allocated[at], live[at], -at))
-    notes = [wording.DYNAMIC_SIZES] * any(storage.size is None for storage in trace.storages)
+    note = (
+        wording.VARYING_SIZES if function in inspection.sized_by_examples else wording.DYNAMIC_SIZES
+    )
+    notes = [note] * any(storage.size is None for storage in trace.storages)
     notes += sorted({f"memory is not followed through {op.name}" for op in trace.lost})
     buffers = (
         Buffer(
@@ -55,11 +58,14 @@ def span_name(
 ) -> str:
     """`seen_from` is the step whose file the reader is looking at."""
     if span.fate == "argument":
-        return inspection.places.argument(function, int(span.label))
+        return inspection.places.argument(function, int(span.labels[0]))
     if span.fate == "result":
-        return f"result {span.label}"
-    if span.fate in ("constant", "state"):
-        return "constants" if span.fate == "constant" else global_name(str(span.label), "variable")
+        return f"result{'s' * (len(span.labels) > 1)} {listed([*map(str, span.labels)])}"
+    if span.fate == "constant":
+        return "constants"
+    if span.fate == "state":
+        is_alone = len(span.labels) == 1 and not inspection.has_merged_state
+        return global_name(str(span.labels[0]), "variable") if is_alone else "the module's state"
     return f"the array made {_where(inspection, function, span.first, seen_from)}"
 
 

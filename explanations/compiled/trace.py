@@ -15,6 +15,7 @@ from lastuse.ir.dialects import control, func, stream
 from lastuse.ir.dialects.arith import constant_integer
 from lastuse.ir.module import Module
 from lastuse.ir.symbols import SymbolTables
+from lastuse.ir.types import shaped_type
 
 #: Deeper loops are taken once, which bounds the length of a trace.
 _DEEPEST_REPEATED = 4
@@ -33,6 +34,8 @@ _ARITHMETIC: dict[str, Callable[..., int | None]] = {
 # Sizes and offsets are not negative.
 _ARITHMETIC |= {f"{name[:-2]}ui": it for name, it in _ARITHMETIC.items() if name.endswith("si")}
 _HANDING_ON = frozenset({stream.AWAIT, "util.assume.int", "util.optimization_barrier"})
+_ORDINAL = "dispatch.workload.ordinal"
+_STORE = "dispatch.tensor.store"
 _LOADED_WEIGHTS = ("stream.resource.try_map", "stream.cmd.parameter.load", "stream.parameter.load")
 
 
@@ -45,8 +48,8 @@ class Span:
     last: int
     #: Whether the call ends with the caller or a global holding it.
     fate: BufferKind = "scratch"
-    #: The position of the argument or result, or the name of the global.
-    label: int | str = ""
+    #: The position of the argument, or those of the results or the names of the globals in it.
+    labels: tuple[int | str, ...] = ()
 
 
 @dataclass(eq=False)
@@ -117,6 +120,8 @@ class Trace:
         self.storages: list[Storage] = []
         #: Of each copy and allocation. None if it is not known, or not always the same.
         self.sizes: dict[Operation, int | None] = {}
+        #: The numbers that each dispatch is given, as far as they are known and always the same.
+        self.uniforms: dict[Operation, list[int | None]] = {}
         #: The ops that it could not follow.
         self.lost: list[Operation] = []
         self._unread, self._symbols = unread, SymbolTables()
@@ -137,7 +142,8 @@ class Trace:
         held: dict[Storage, Storage] = {}
         for name, view in self._globals.items():
             if isinstance(view, View):
-                kept = held.setdefault(view.storage, Storage(view.storage.size, 0, 0, label=name))
+                kept = held.setdefault(view.storage, Storage(view.storage.size, 0, 0))
+                kept.labels += (name,)
                 kept.fate = "constant" if view.storage.fate == "constant" else "state"
                 self._globals[name] = view._replace(storage=kept)
         self.steps, self.storages = [None], list(held.values())
@@ -153,7 +159,8 @@ class Trace:
             if isinstance(view, View):
                 pieces = self._access(view, 0, view.length)
                 for span in (view.storage, *pieces) if view.storage.op else ():
-                    span.fate, span.label = fate, label
+                    span.labels = (*(span.labels if span.fate == fate else ()), label)
+                    span.fate = fate
 
     @property
     def _now(self) -> int:
@@ -176,12 +183,8 @@ class Trace:
 
     def _run(self, op: Operation, given: list[Any]) -> Sequence[Any]:
         name = op.name
-        if name == "arith.constant":
-            return [constant_integer(op.result)]
-        if name in _ARITHMETIC:
-            return [_ARITHMETIC[name](*given) if all(type(it) is int for it in given) else None]
-        if name in _HANDING_ON:
-            return given
+        if (numbers := _computed(op, given)) is not None:
+            return numbers
         if name.startswith("stream."):
             return self._run_stream(op, given)
         if name in control.CHOICES:
@@ -244,7 +247,7 @@ class Trace:
             return [None] * (op.results[0] not in made) + list(views)
         if name == stream.IMPORT and isinstance(first, Handle):
             if first.position not in self._imported:
-                self.storages.append(Storage(given[-1], 0, 0, "argument", first.position))
+                self.storages.append(Storage(given[-1], 0, 0, "argument", (first.position,)))
                 self._imported[first.position] = self.storages[-1]
             return [View(self._imported[first.position], 0, given[-1])]
         if op.regions:
@@ -285,9 +288,10 @@ class Trace:
         if op.name == "stream.cmd.fill":
             return [(given[0], given[2], given[3], True)]
         if op.name == "stream.cmd.dispatch":
-            *_, views, _, offsets, lengths = (
-                [self._known.get(v) for v in g] for g in op.segments()
+            _, numbers, views, _, offsets, lengths = (
+                [self._known.get(value) for value in group] for group in op.segments()
             )
+            self.uniforms[op] = list(map(_steady, self.uniforms.get(op, numbers), numbers))
             unread, modes = self._unread(op), op.attr("resource_accesses")
             replaced = (mode == _WRITE or at in unread for at, mode in enumerate(modes))
             return list(zip(views, offsets, lengths, replaced, strict=True))
@@ -312,6 +316,30 @@ class Trace:
 
 #: `ResourceAccessBitfield` of a binding that is only written.
 _WRITE = 2
+
+
+def _computed(op: Operation, given: list[Any]) -> Sequence[Any] | None:
+    """The results of an op that only works out numbers or hands its operands on."""
+    if op.name == "arith.constant":
+        return [constant_integer(op.result)]
+    if op.name in _ARITHMETIC:
+        return [_ARITHMETIC[op.name](*given) if all(type(it) is int for it in given) else None]
+    return given if op.name in _HANDING_ON or op.name.endswith(_ORDINAL) else None
+
+
+def stored_bytes(kernel: Operation, uniforms: Sequence[int | None]) -> int | None:
+    """What the function of a kernel stores when it is given these numbers."""
+    numbers = (it for it in kernel.body.arguments if it.type.text != "!stream.binding")
+    known: dict[Value, Any] = dict(zip(numbers, uniforms, strict=False))
+    sizes = []
+    for op in kernel.walk():
+        given = [known.get(value) for value in op.operands]
+        known.update(zip(op.results, _computed(op, given) or (), strict=False))
+        if op.name.endswith(_STORE):
+            type, extents = op.operands[0].type, map(known.get, op.segments()[4])
+            shape = [next(extents, None) if size is None else size for size in type.shape]
+            sizes.append(shaped_type("tensor", shape, type.element).byte_size)
+    return sum(filter(None, sizes)) if sizes and None not in sizes else None
 
 
 def _weight_sizes(op: Operation, given: list[Any]) -> list[Any]:

@@ -1,5 +1,6 @@
 """A decision as plain data: what `--json` prints, and what the terminal and the report show."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,6 +19,7 @@ Kind = Literal[
 ]
 
 _UNITS = ("bytes", "KiB", "MiB", "GiB", "TiB")
+_MOST_LISTED = 6
 _SUBJECTS = {
     "kept_copy": "copy of",
     "startup_copy": "copy of",
@@ -94,6 +96,10 @@ class Finding:
     #: What a call moves less, and how much lower it peaks, when `remedy` was tried.
     saved_bytes: int | None = None
     saved_peak_bytes: int | None = None
+    #: Of a model: the user's lines that call the function with this line, as `file:line`.
+    callers: tuple[str, ...] = ()
+    #: The lines of the like ops, where those differ from `line`.
+    other_lines: tuple[int, ...] = ()
 
     @property
     def total_bytes(self) -> int | None:
@@ -116,6 +122,13 @@ class Donation:
 
 def count_of(number: int, singular: str, plural: str = "") -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Such as "a, b and c". Of many, only the first."""
+    if len(names) > _MOST_LISTED:
+        names = [*names[: _MOST_LISTED - 1], f"{len(names) - _MOST_LISTED + 1:,} more"]
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def size_unit(size: int) -> tuple[int, str]:

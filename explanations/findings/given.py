@@ -13,7 +13,7 @@ from lastuse.ir.module import Module, Source
 
 Position = tuple[int, int]
 
-_OP_NAME = re.compile(r'"[^"]*"|[\w.$]+')
+OP_NAME = re.compile(r'"[^"]*"|[\w.$]+')
 _LONGEST_OP_IN_LINES = 200
 
 
@@ -85,7 +85,7 @@ class Given:
     def _op_name(self, op: Operation) -> tuple[int, int, int]:
         lines = self.module.source.lines
         text = lines[op.line - 1] if 0 < op.line <= len(lines) else ""
-        found = _OP_NAME.match(text, op.column - 1)
+        found = OP_NAME.match(text, op.column - 1)
         return op.line, op.column, len(found[0]) if found else 1
 
 

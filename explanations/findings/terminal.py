@@ -1,15 +1,17 @@
 """A finding as text, with carets under its source lines."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from lastuse.analysis.table_formats import printable
-from lastuse.explanations.findings.finding import Donation, Finding, headline, sum_text
+from lastuse.explanations.findings.finding import Donation, Finding, headline, listed, sum_text
 from lastuse.explanations.findings.snippets import excerpts
 from lastuse.ir.syntax import quote_if_needed
 from lastuse.support.errors import Place
 
 _LINES_LISTED = 8
 _MINOR_SHARE = 0.01
+_ALWAYS_IN_FULL = 3
 
 
 def finding_text(finding: Finding, lines: Sequence[str]) -> str:
@@ -18,28 +20,34 @@ def finding_text(finding: Finding, lines: Sequence[str]) -> str:
 
 
 def model_text(findings: Sequence[Finding], donations: Sequence[Donation]) -> Iterator[str]:
-    """The paragraphs about a model. What costs little and has no remedy gets a line."""
+    """The paragraphs about a model. What costs little gets a line."""
     moves = [each for each in findings if each.kind in ("kept_copy", "transfer")]
-    brief = [each for at, each in enumerate(moves) if at and _is_minor(each)]
-    yield from (finding_text(each, ()) for each in moves if each not in brief)
-    given = {each.remedy for each in moves}
+    brief: list[Finding] = []
+    given = {""}
+    for at, each in enumerate(moves):
+        if at >= _ALWAYS_IN_FULL and _is_minor(each):
+            brief.append(each)
+            continue
+        is_repeated = bool(each.remedy_flags) and each.remedy in given
+        yield finding_text(replace(each, remedy="as above") if is_repeated else each, ())
+        given.add(each.remedy)
     sections = {
         "smaller copies and transfers": brief,
         "allocated in each call": [each for each in findings if each.kind == "allocation"],
         "copied once, at start-up": [each for each in findings if each.kind == "startup_copy"],
     }
-    for title, listed in sections.items():
-        rows = [f"{title}: {sum_text(listed)}"]
-        for each in listed[:_LINES_LISTED]:
+    for title, members in sections.items():
+        rows = [f"{title}: {sum_text(members)}"]
+        count = max(_ALWAYS_IN_FULL, sum(not _is_minor(each) for each in members))
+        count = _LINES_LISTED if members is brief else min(count, _LINES_LISTED)
+        for each in members[:count]:
             place = Place(each.file, each.line, each.column)
             rows.append(f"  {place}: {headline(each)} [{each.cause}]")
-            rows += [f"    = help: {each.remedy}"] * (
-                each.remedy not in given and bool(each.remedy)
-            )
+            rows += [f"    = help: {each.remedy}"] * (each.remedy not in given)
             given.add(each.remedy)
-        if rest := listed[_LINES_LISTED:]:
+        if rest := members[count:]:
             rows.append(f"  and {len(rest):,} more, which --json lists: {sum_text(rest)}")
-        if listed:
+        if members:
             yield "".join(f"{printable(row)}\n" for row in rows)
     if donations:
         yield "".join(f"{printable(f'donated {it.name}: {it.reason}')}\n" for it in donations)
@@ -56,7 +64,15 @@ def remarks(finding: Finding) -> list[tuple[str, str]]:
     model = [finding.origin] if finding.origin else []
     if blame.origin and finding.runs is None and blame.origin != finding.origin:
         model.append(f"line {blame.line} is from {blame.origin}")
-    rows = [("why", finding.reason), ("model", "; ".join(model)), ("help", finding.remedy)]
+    rows = [("why", finding.reason), ("called from", listed(finding.callers))]
+    if finding.other_lines:
+        lines = listed([str(line) for line in finding.other_lines])
+        rows.append(("alike", f"line{'s' * (len(finding.other_lines) > 1)} {lines}"))
+    if finding.runs is None:
+        rows.append(("model", "; ".join(model)))
+    else:
+        rows.append(("ir", " for ".join([finding.op, *model])))
+    rows.append(("help", finding.remedy))
     rows += [("also", f"{mark.label} [{mark.role}]") for mark in finding.further]
     return [(heading, text) for heading, text in rows if text]
 
@@ -67,7 +83,7 @@ def _rows(finding: Finding, lines: Sequence[str]) -> Iterator[str]:
     function = f", in @{quote_if_needed(finding.function)}" if finding.function else ""
     yield f"{headline(finding)} [{finding.cause}]"
     yield f"{margin}--> {Place(finding.file, finding.line, finding.column)}{function}"
-    yield f"{margin} |"
+    yield from [f"{margin} |"] * bool(shown)
     previous, previous_file = 0, finding.file
     for line, text, underlines, file in shown:
         if file and file != previous_file:

@@ -1,7 +1,7 @@
 """Finds the copies that a rewritten program still has, also those that no pass has decided on."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lastuse.analysis import copy_decisions
@@ -14,6 +14,7 @@ from lastuse.frontend.numbering import Numbering
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import stream
 from lastuse.ir.dialects.func import EXECUTABLES
+from lastuse.ir.dialects.tensor import MATERIALIZE
 from lastuse.ir.module import Module
 
 _INTO_NEW_BUFFER = frozenset({"bufferization.clone", "flow.tensor.clone", "memref.realloc"})
@@ -37,17 +38,29 @@ def is_explicit_copy(op: Operation) -> bool:
     return target.type.kind == "memref" and not is_part
 
 
-def explicit_copies(module: Module) -> set[Operation]:
-    return set(filter(is_explicit_copy, module.root.walk(EXECUTABLES)))
+class Requests:
+    """The ops of a module that ask for a copy themselves. Find them before any pass runs."""
+
+    def __init__(self, module: Module) -> None:
+        ops = list(module.root.walk(EXECUTABLES))
+        self._explicit = set(filter(is_explicit_copy, ops))
+        self._outputs = {position(op): op.operands[0] for op in ops if op.name == MATERIALIZE}
+
+    def step(self, op: Operation) -> Step | None:
+        """The cause of `op` and what it copies, if it is such a copy or was made of one."""
+        if op in self._explicit:
+            return Step("explicit", op, op.operands[0])
+        if position(op) not in self._outputs or not is_explicit_copy(op):
+            return None
+        maker = op.operands[-1].producer
+        is_new = maker and maker.name == "memref.alloc" and position(maker) == position(op)
+        return None if is_new else Step("output_buffer", op, self._outputs[position(op)])
 
 
 def copies_left(
-    module: Module, solver: Solver, journal: Sequence[Decision], explicit: Container[Operation]
+    module: Module, solver: Solver, journal: Sequence[Decision], requests: Requests
 ) -> list[Decision]:
-    """A decision for each copy in `module`, which the passes that wrote `journal` have rewritten.
-
-    `explicit` are its `explicit_copies`, found before the passes ran.
-    """
+    """A decision for each copy in `module`, as the passes that wrote `journal` have left it."""
     of_streams: dict[Position, list[Decision]] = defaultdict(list)
     found: list[Decision] = []
     for decision in journal:
@@ -57,8 +70,8 @@ def copies_left(
     undecided, asked_for = set(), []
     # A later pass may have removed a copy, added one, or decided on it again.
     for op in module.root.walk(EXECUTABLES):
-        if op in explicit:
-            asked_for.append(op)
+        if step := requests.step(op):
+            asked_for.append(step)
         elif is_stream_copy(op) and of_streams[position(op)]:
             found.append(of_streams[position(op)].pop())
         elif is_stream_copy(op):
@@ -77,13 +90,11 @@ def _undecided(module: Module, solver: Solver, copies: set[Operation]) -> Iterat
             yield decision if decision.kind == "kept_copy" else needless
 
 
-def _explicit(module: Module, copies: list[Operation]) -> Iterator[Decision]:
+def _explicit(module: Module, copies: list[Step]) -> Iterator[Decision]:
     if not copies:
         return
     repetition = Repetition(Numbering(module))
-    for op in copies:
-        value, function = op.operands[0], repetition.function(op)
-        trail, size = (Step("explicit", op, value),), byte_size(value)
-        yield Decision(
-            "kept_copy", function, op, "explicit", value, trail, size, *repetition.of(op)[:2]
-        )
+    for step in copies:
+        op, size = step.op, byte_size(step.op.operands[0])
+        function, repeats = repetition.function(op), repetition.of(op)[:2]
+        yield Decision("kept_copy", function, op, step.role, step.value, (step,), size, *repeats)

@@ -58,9 +58,9 @@ def elided_copy(given: Given, copy: Decision) -> Finding:
 
 
 def hoisted(given: Given, move: Decision) -> Finding:
-    loop = move.trail[-1]
-    marks = [given.mark("op", "this leaves", move.op), _mark(given, loop, wording.HOISTED.label)]
-    return _finding(given, move, wording.HOISTED, loop, marks)
+    loop, words = move.trail[-1], wording_of(wording.HOISTED, move.cause)
+    marks = [given.mark("op", "this leaves", move.op), _mark(given, loop, words.label)]
+    return _finding(given, move, words, loop, marks)
 
 
 def not_hoisted(given: Given, stay: Decision, stays: Mapping[Operation, Decision]) -> Finding:
@@ -118,7 +118,7 @@ def _finding(
         value=value.name if value else "",
         bytes=decision.bytes,
         loop_depth=decision.loop_depth,
-        cause=decision.cause or "invariant",
+        cause=decision.cause,
         reason=link + _filled(given, words.reason, blame),
         remedy=_filled(given, words.remedy, blame),
         remedy_flags=(),

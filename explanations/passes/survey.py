@@ -1,5 +1,6 @@
 """Runs the passes on one program, and answers questions about what they decided."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,7 +11,7 @@ from lastuse.explanations.findings.finding import Finding
 from lastuse.explanations.findings.given import Given, Position, position
 from lastuse.explanations.passes import phrasing
 from lastuse.explanations.passes.donations import Donations, borrowing
-from lastuse.explanations.passes.leftovers import copies_left, explicit_copies
+from lastuse.explanations.passes.leftovers import Requests, copies_left
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import control, func
 from lastuse.ir.module import Module
@@ -19,7 +20,16 @@ from lastuse.ir.module import Module
 PassRunner = Callable[[Module, Solver, Sequence[str] | None], None]
 
 _VARYING = ("captures", "enclosed", "varies")
-_FOR_DISTINCT_ARGUMENTS = ("memory_conflict", "operand_stays", "region_effect")
+_FOR_DISTINCT_ARGUMENTS = ("carry_conflict", "memory_conflict", "operand_stays", "region_effect")
+#: Ops of models, and copies at the levels before and after those of our passes.
+_UNJUDGED = re.compile(
+    r"(chlo|stablehlo|tm_tensor|torch|tosa|vhlo|vm)\.|stream\.(cmd\.copy|tensor\.(clone|slice))$"
+    r"|hal\.(command_buffer\.copy_buffer|device\.queue\.copy)|gpu\.memcpy|llvm\.intr\.mem(cpy|move)"
+)
+_UNJUDGED_OP = (
+    "no pass of lastuse's decides what {op} on line {line} copies; explain the model by itself, "
+    "as `compile` takes it"
+)
 _UNPLACED_TENSOR_COPIES = (
     "the program still has tensors, and the copies that their writes need are not placed or "
     "listed; explain it with bufferize among the passes, or once it is stream IR"
@@ -101,7 +111,9 @@ class Survey:
     @cached_property
     def notes(self) -> list[str]:
         """What the list of copies leaves out."""
-        ops = self.optimized.root.walk(func.EXECUTABLES)
+        ops = list(self.optimized.root.walk(func.EXECUTABLES))
+        if unjudged := next((op for op in ops if _UNJUDGED.match(op.name)), None):
+            return [_UNJUDGED_OP.format(op=unjudged.name, line=unjudged.line)]
         kinds = {value.type.kind for op in ops for value in op.results}
         if "resource" not in kinds:
             return [_UNPLACED_TENSOR_COPIES] if "tensor" in kinds else []
@@ -110,10 +122,10 @@ class Survey:
 
     def _optimize(self, module: Module) -> tuple[list[Decision], list[Decision]]:
         """The journal, and the copies that are left."""
-        explicit = explicit_copies(module)
+        requests = Requests(module)
         journal: list[Decision] = []
         self._run(module, replace(self._solver, journal=journal), self._passes)
-        return journal, copies_left(module, self._solver, journal, explicit)
+        return journal, copies_left(module, self._solver, journal, requests)
 
     def _hoist_trial(self, passes: Sequence[str] | None, *, distinct: bool) -> list[Decision]:
         journal: list[Decision] = []

@@ -74,6 +74,12 @@ KEPT = {
         "the old contents of {value} are used here",
         "finish with the old contents before the result is delivered, or deliver it elsewhere",
     ),
+    "unsure_delivery": Wording(
+        "the result that line {line} delivers may lie in the storage of {value} already, or "
+        "elsewhere, so the program works on a copy",
+        "the result is delivered here",
+        "let every branch and iteration overwrite {value}, or none",
+    ),
     "public_global": Wording(
         "{value} is the buffer of a public global, which code outside the module may hold",
         "loaded from a public global",
@@ -206,7 +212,13 @@ KEPT = {
         "not examined",
         "use --variant default",
     ),
-    # No rule gives these two: they are the copies that no pass has decided on.
+    # No rule gives the rest: they are the copies that no pass has decided on.
+    "output_buffer": Wording(
+        "{value} has storage of its own, and {op} must put it into the memref that it names",
+        "it is copied into this memref",
+        "mark the op `restrict writable`, and compute {value} from a tensor.empty in the same "
+        "block, with no access to a memref in between and no use of {value} afterwards",
+    ),
     "not_elided": Wording(
         "it is not needed here, but no elide-copies ran after it was made",
         "this copy can go",
@@ -237,7 +249,21 @@ ELIDED = {
     "read_in_place": Wording("its readers read that range of {value} instead", "read in place"),
 }
 
-HOISTED = Wording("it gives the same in every iteration of the loop on line {line}", "this loop")
+HOISTED = {
+    "invariant": Wording(
+        "it does the same in every iteration of the loop on line {line}", "this loop"
+    ),
+    "carried": Wording(
+        "the loop on line {line} reaches this location in one way only, so it carries the value, "
+        "and writes it once, at the end",
+        "this loop carries the value",
+    ),
+    "scratch": Wording(
+        "no iteration of the loop on line {line} needs what another has left in this buffer, so "
+        "one buffer serves them all",
+        "one buffer serves this loop",
+    ),
+}
 
 STAYS = {
     "varies": Wording(
@@ -275,6 +301,12 @@ STAYS = {
         "{op} on line {line} may touch the same memory, and one of the two writes it",
         "this may touch the same memory",
         "give the two separate allocations, or indices that plainly differ",
+    ),
+    "carry_conflict": Wording(
+        "the loop cannot carry this location as a value, since {op} on line {line} may touch it "
+        "under another name or index",
+        "this may touch the same location",
+        "let line {line} use the same memref and indices, or memory that plainly differs",
     ),
     "region_effect": Wording(
         "it holds {op} on line {line}, which has an effect or a conflict in this loop",

@@ -9,6 +9,7 @@ import pytest
 
 import lastuse
 from lastuse.datalog.engines import load_rules, variants
+from lastuse.explanations.compiled import wording as of_models
 from lastuse.explanations.passes import wording
 from lastuse.explanations.passes.survey import Survey
 from lastuse.rewrite.pipeline import run_passes
@@ -61,8 +62,22 @@ def causes_in_facts():
 def test_each_cause_of_a_copy_has_wording():
     causes = causes_in_rules("kept_copy") | causes_in_facts()
     assert {"later_use", "layout", "requested", "not_examined"} <= causes
-    assert causes ^ wording.KEPT.keys() == {"explicit", "not_elided", "saved"}
+    assert causes ^ wording.KEPT.keys() == {
+        "explicit",
+        "not_elided",
+        "output_buffer",
+        "saved",
+        "unsure_delivery",
+    }
     assert all(words.remedy for words in wording.KEPT.values())
+
+
+def test_each_cause_of_a_move_in_a_model_has_wording():
+    relations = ("kept_paste", "kept_round_trip", "kept_update", "saving_cause")
+    causes = set().union(*map(causes_in_rules, relations))
+    # These only feed other rules, or have the words that they have for IR.
+    others = {"pasted_twice", "pending", "unknown_op", "used_elsewhere"}
+    assert "reads_destination" in causes and causes - others <= of_models.MODEL.keys()
 
 
 def test_each_cause_of_an_elision_or_a_stay_has_wording():
@@ -72,7 +87,14 @@ def test_each_cause_of_an_elision_or_a_stay_has_wording():
 
 def test_the_manual_lists_each_cause():
     page = (ROOT / "docs" / "explain.md").read_text()
-    assert [name for name in (*wording.KEPT, *wording.STAYS) if f"`{name}`" not in page] == []
+    names = [
+        *wording.KEPT,
+        *wording.STAYS,
+        *wording.HOISTED,
+        *of_models.MODEL,
+        *of_models.ALLOCATED,
+    ]
+    assert [name for name in names if f"`{name}`" not in page] == []
 
 
 def copy_lines(module):
