@@ -72,4 +72,7 @@ class Solver:
             wanted = self.rules.inputs_for(outputs) | self.kept_facts
             facts = extract_facts(program, wanted, self.settings)
         rows = solve(self.rules, facts, outputs, self.engine, self.timer)
-        return Solution(program, self.rules, rows, {name: facts[name] for name in self.kept_facts})
+        kept = {name: facts[name] for name in self.kept_facts}
+        # As in `extract_facts`, this frame may outlive the call.
+        facts.clear()
+        return Solution(program, self.rules, rows, kept)

@@ -162,11 +162,13 @@ def as_bytes(array: Array) -> Array:
 
 def resolve_shape(shape: Shape, dynamic: Iterable[Any]) -> tuple[int, ...]:
     """Put the values of `dynamic`, in order, in place of the dynamic extents."""
-    remaining = iter(dynamic)
-    resolved = tuple([int(next(remaining)) if extent is None else extent for extent in shape])
+    resolved: Any = shape
+    if None in shape:
+        remaining = iter(dynamic)
+        resolved = [int(next(remaining)) if extent is None else extent for extent in shape]
     if resolved and min(resolved) < 0:
         raise Trap(f"negative extent in the shape {list(resolved)}")
-    return resolved
+    return tuple(resolved)
 
 
 def fits(shape: Sequence[int], type: Type) -> bool:

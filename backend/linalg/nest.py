@@ -190,6 +190,9 @@ class Nest:
         terms = self._terms(frame, operands)
         if self._contracts:
             left, right = (np.array(term, copy=None, ndmin=len(shape)) for term in terms)
+            if targets[0].flags.f_contiguous and not targets[0].flags.c_contiguous:
+                # The product then lies as its target does.
+                left, right = right, left
             totals = [contract(left, right, self.reduced, shape)]
         else:
             totals = [

@@ -7,7 +7,7 @@ import numpy as np
 
 from lastuse.backend.linalg.access import access_of, loop_extents
 from lastuse.backend.linalg.forwarding import is_forwarded
-from lastuse.backend.linalg.maps import STRUCTURED_OPS, indexing_maps
+from lastuse.backend.linalg.maps import STRUCTURED_OPS, indexing_maps, output_count
 from lastuse.backend.linalg.nest import Nest
 from lastuse.backend.ops.dispatch import final_place
 from lastuse.backend.overlap import coincide, overlaps
@@ -29,14 +29,31 @@ def target_maker(
     if _writes_in_place(code, output) or result is None:
         return lambda frame, initial: writable(initial)
     heap, place = code.heap, final_place(code, result)
+    is_read_across = _is_read_across(result)
 
     def fresh(frame: Frame, initial: Array) -> Array:
         if place is not None and (found := place(frame)).shape == initial.shape:
             return found
         heap.moved(initial.nbytes, is_copy=True)
+        if is_read_across:
+            return heap.empty(initial.shape[::-1], initial.dtype).T
         return heap.empty(initial.shape, initial.dtype)
 
     return fresh
+
+
+def _is_read_across(result: Value) -> bool:
+    """Whether `result` is a matrix product that its one reader takes transposed.
+
+    BLAS gives either layout at the same cost, and crossing layouts later costs a slow pass.
+    """
+    if len(result.uses) != 1 or not result.producer or result.producer.name != "linalg.matmul":
+        return False
+    ((user, index),) = result.uses
+    if user.name != "linalg.generic" or index >= len(user.operands) - output_count(user):
+        return False
+    maps = indexing_maps(user)
+    return maps[index].is_permutation and maps[index].results == maps[-1].results[::-1]
 
 
 @translates(*STRUCTURED_OPS)

@@ -39,4 +39,7 @@ def extract_facts(program: Numbering, wanted: Collection[str], settings: Setting
             for provider in import_module(f"{__name__}.{topic}").PROVIDERS:
                 if not provider.relations.isdisjoint(wanted):
                     provider.state(request)
-    return {name: request.rows[name] for name in wanted}
+    facts = {name: request.rows[name] for name in wanted}
+    # pyparsing leaves this frame in a reference cycle, and the collector may be off.
+    request.rows.clear()
+    return facts
