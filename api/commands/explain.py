@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Unpack
 from lastuse.analysis.solver import Solver
 from lastuse.analysis.table_formats import printable
 from lastuse.commands.explain_model import Account, account_of
-from lastuse.explanations.findings.finding import Finding, size_text, totals
+from lastuse.explanations.findings.finding import Finding, size_text, verdict
 from lastuse.explanations.findings.given import merged_lines
 from lastuse.explanations.findings.terminal import finding_text, model_text
 from lastuse.explanations.passes.survey import Survey
@@ -111,9 +111,7 @@ class Explanation:
             texts = list(model_text(self._findings, self.donations))
         else:
             texts = [finding_text(finding, self._lines) for finding in self]
-        total = totals(self.copies, self._scope)
-        if self._doubts:
-            total = f"{total}, and perhaps more" if self.copies else "cannot tell what is copied"
+        total = verdict(self.copies, self._scope, is_complete=self.is_complete)
         closing = [*(f"note: {note}" for note in self.notes), total]
         return "\n".join([*texts, *map(printable, closing)])
 

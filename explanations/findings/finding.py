@@ -182,6 +182,13 @@ def totals(copies: list[Finding], scope: str = "") -> str:
     return f"{count_of(number, 'copy', 'copies')} left{scope}: {sum_text(copies)}"
 
 
+def verdict(copies: list[Finding], scope: str, *, is_complete: bool) -> str:
+    """The `totals`, unless there may be copies that are not among them."""
+    if is_complete:
+        return totals(copies, scope)
+    return f"{totals(copies, scope)}, and perhaps more" if copies else "cannot tell what is copied"
+
+
 def sum_text(findings: list[Finding]) -> str:
     """The bytes of all their runs, as far as they are known."""
     sizes = [each.total_bytes for each in findings if each.total_bytes is not None]

@@ -19,7 +19,6 @@ from lastuse.ir.module import Module
 #: `run_passes`, which lives in a folder that this one may not import.
 PassRunner = Callable[[Module, Solver, Sequence[str] | None], None]
 
-_VARYING = ("captures", "enclosed", "varies")
 _FOR_DISTINCT_ARGUMENTS = ("carry_conflict", "memory_conflict", "operand_stays", "region_effect")
 #: Ops of models, and copies at the levels before and after those of our passes.
 _UNJUDGED = re.compile(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from lastuse.explanations.findings.finding import Finding, headline, totals
+from lastuse.explanations.findings.finding import Finding, headline, verdict
 from lastuse.explanations.report.cards import Card, card, tone
 from lastuse.explanations.report.page import Tally, Tone
 from lastuse.explanations.report.sources import Badge, Sources, Spot
@@ -100,7 +100,8 @@ class FindingTables:
             link = f"{section.id}={at}&at={section.id}"
             title = f"{headline(finding)}: {finding.reason}".replace("`", "")
             badge = Badge(section.badge, section.tone or tone(finding), link, title)
-            self._sources.add_badge(spot, badge)
+            for line in (finding.line, *finding.other_lines):
+                self._sources.add_badge(Spot(finding.file, line), badge)
         columns = [(name, _COLUMNS[name][0]) for name in names]
         columns.insert(0, ("line", "place"))
         left_out, rest = len(entries) - len(shown), "`lastuse explain` gives the others"
@@ -112,9 +113,5 @@ def doubted(copies: Table, *, is_complete: bool) -> Table:
 
 
 def copy_tally(copies: list[Finding], *, is_complete: bool, scope: str = "") -> Tally:
-    if copies:
-        more = ", and perhaps more" * (not is_complete)
-        return Tally("kept_copy", totals(copies, scope) + more, "bad")
-    if is_complete:
-        return Tally("kept_copy", totals(copies, scope), "good")
-    return Tally("kept_copy", "cannot tell what is copied", "unsure")
+    colour: Tone = "bad" if copies else "good" if is_complete else "unsure"
+    return Tally("kept_copy", verdict(copies, scope, is_complete=is_complete), colour)

@@ -125,6 +125,7 @@ def _listings(case: ModelCase) -> Iterator[Listing]:
 
 def _python_lines(frame: Frame) -> list[str]:
     """A location may name any file, and only Python is read."""
+    linecache.checkcache(frame.file)
     is_there = frame.file in linecache.cache or Path(frame.file).is_file()
     return linecache.getlines(frame.file) if frame.is_python and is_there else []
 

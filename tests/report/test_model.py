@@ -88,6 +88,9 @@ def test_the_page_agrees_with_explain(path):
         assert listed == [
             (it.value, it.total_bytes, it.cause) for it in explanation if it.kind == kind
         ]
+    for at, copy in enumerate(explanation.copies):
+        badges = page.count(f"kept_copy={at}&amp;at=kept_copy")
+        assert badges == bool(copy.line) + len(copy.other_lines)
     assert len(records(page, "donations")) == len(explanation.donations)
     for function in embedded(page)["memory"]["functions"]:
         assert function["steps"][function["peak"]][-1] == explanation.memory.peak_bytes

@@ -198,7 +198,7 @@ class MemoryPlots {
       buffer.top = depth;
       buffer.bottom = depth += labelled.has(buffer) ? 1 : thin;
     }
-    depth = Math.max(depth, 5);
+    depth = Math.max(depth, 7);
     const y_range = new Bokeh.Range1d({ start: depth, end: 0, bounds: "auto" });
     const x_axis_label = `steps, and the lifetime of each of ${counted(rows.length, "buffer")}`;
     const plot = figure({ ...shared, height: Math.round(depth * BAR_HEIGHT) + 46, y_range, x_axis_label });

@@ -9,7 +9,7 @@ const WORDS = new Intl.Collator("en", { numeric: true });
 const TABLE_STYLE = `
   :host { font: 13px system-ui, sans-serif; }
   .slick-header-columns, .slick-header-column.ui-state-default { background: #f0f2f5; }
-  .slick-header-column button { width: 100%; padding: 0; border: 0; background: none;
+  button { width: 100%; padding: 0; border: 0; background: none;
     font: 600 13px system-ui, sans-serif; text-align: left; cursor: pointer; }
   button[aria-sort=ascending]::after { content: " \\25b2"; font-size: 9px; }
   button[aria-sort=descending]::after { content: " \\25bc"; font-size: 9px; }
@@ -17,8 +17,7 @@ const TABLE_STYLE = `
   .slick-cell { line-height: 20px; }
   .slick-cell.selected { background: #fff3a8; }
   .slick-cell.active { border-color: transparent; }
-  .slick-column-name { display: block; }
-  .slick-header-column:is(.number, .size, .place) button { text-align: right; }
+  .slick-column-name { display: block; float: none; width: 100%; }
   .number, .size, .place { text-align: right; font-variant-numeric: tabular-nums; }
   a { color: #1a5fb4; text-decoration: none; }
   code { font: 12px ui-monospace, Menlo, Consolas, monospace; }`;
@@ -89,14 +88,13 @@ class Table {
     const longest = this.rows.reduce((most, row) => Math.max(most, row.cells[at].text.length), 0);
     const width = Math.ceil(Math.min(Math.max(longest, name.length + 1.5), LONGEST_CELL) * CHARACTER_WIDTH) + 14;
     const isText = kind === "text" || kind === "prose";
-    const title = element("button", { title: "Sort, reverse, reset" }, name);
+    const title = element("button", { title: "Sort, reverse, reset", className: kind }, name);
     title.dataset.column = at;
     const column = new GridColumn({ field: `c${at}`, title: title.outerHTML, width });
     column.overrides = {
       minWidth: Math.min(width, isText && name !== "cause" ? 84 : 150),
       ...(!isText && { maxWidth: width + 12 }),
       cssClass: kind,
-      headerCssClass: kind,
       formatter: (_row, _column, _value, _definition, item) => this.cellHtml(item.at, at),
     };
     return column;
