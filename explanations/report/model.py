@@ -12,7 +12,7 @@ from lastuse.explanations.report.findings import Entry, FindingTables, Section, 
 from lastuse.explanations.report.ir_listings import Ir
 from lastuse.explanations.report.memory import Memory, profile_timeline
 from lastuse.explanations.report.page import Heading, Tally, page
-from lastuse.explanations.report.sources import Badge, Listing, Sources, Spot
+from lastuse.explanations.report.sources import Badge, Listing, Sources, Spot, shortened
 from lastuse.explanations.report.tables import (
     Cell,
     ColumnKind,
@@ -133,7 +133,9 @@ def _python_lines(frame: Frame) -> list[str]:
 def _ops_at(finding: Finding, ir: Ir, sources: Sources) -> list[tuple[str, str]]:
     here = ir.ops.get((Spot(finding.file, finding.line), finding.column), [])
     numbers = [line for line, name in here if name == finding.op] or [line for line, _ in here]
-    ops = [(ir.lines[at - 1].strip(), sources.link(Spot(_COMPILED, at))) for at in numbers]
+    ops = [
+        (shortened(ir.lines[at - 1].strip()), sources.link(Spot(_COMPILED, at))) for at in numbers
+    ]
     if rest := ops[_OPS_ON_A_CARD:]:
         ops[_OPS_ON_A_CARD:] = [(f"and {len(rest):,} more", rest[0][1])]
     return ops

@@ -65,7 +65,7 @@ class Listing:
             numbers &= {line + step for line in self.linked for step in steps}
         previous = written[0] - 1 if written else 0
         for number in sorted(numbers | self.linked):
-            text = _shortened(self.lines[number - 1]) if number <= len(self.lines) else ""
+            text = shortened(self.lines[number - 1]) if number <= len(self.lines) else ""
             badges, origin = self.badges.get(number, []), self.origins.get(number, "")
             skipped = max(number - previous - 1, 0)
             yield Line(f"{self.prefix}L{number}", number, text, badges, skipped, origin)
@@ -107,7 +107,8 @@ class Sources:
             self._by_name[spot.file][1].badges[spot.line].append(badge)
 
 
-def _shortened(line: str) -> str:
+def shortened(line: str) -> str:
+    """Without weights, and of a bounded length. It says what it leaves out."""
     text = _WEIGHTS.sub(lambda it: f"... {len(it[0]):,} characters of data ...", line)
     if (rest := len(text) - _LONGEST_LINE) > 0:
         text = f"{text[:_LONGEST_LINE]} ... and {rest:,} more characters"
