@@ -1,6 +1,7 @@
 """Relations as plain columns, with names and lines beside the ids.
 
 A column `x` of ops, values or blocks becomes four: `x`, a second name, `x_line` and `x_id`.
+The first such column also gives `function`, `python_file` and `python_line`.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,6 +10,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from lastuse.datalog.engines import Relation, Row, Rules
+from lastuse.frontend.locations import python_place
 from lastuse.frontend.numbering import Numbering
 from lastuse.ir.core import Block, Operation, Value
 from lastuse.ir.dialects import func
@@ -18,7 +20,8 @@ ID_TYPES = ("Op", "Value", "Block")
 
 Kind = Literal["text", "integer", "float"]
 #: What a cell says of the op, value or block in a row. `cell` is the row's own number or symbol.
-Aspect = Literal["cell", "function", "op", "name", "line", "id"]
+Aspect = Literal["cell", "function", "op", "name", "line", "id", "python_file", "python_line"]
+PYTHON_COLUMNS = ("python_file", "python_line")
 _Test = Callable[[Any], bool]
 
 
@@ -83,11 +86,15 @@ _DETAILS: dict[str, list[tuple[str, Aspect, str]]] = {
         ("_line", "line", "the line on which `{}` starts"),
     ],
 }
+_PYTHON: list[tuple[Aspect, Kind, str, str]] = [
+    ("python_file", "text", "file", "nothing"),
+    ("python_line", "integer", "line", "0"),
+]
 _KINDS: dict[str, Kind] = {"number": "integer", "unsigned": "integer", "float": "float"}
 
 
 def table_columns(relation: Relation) -> list[Column]:
-    """The function, then the declared columns, then their other names and lines, then the ids."""
+    """The function, then the declared columns, their other names and lines, the ids, Python."""
     declared: list[Column] = []
     details: list[Column] = []
     ids: list[Column] = []
@@ -120,7 +127,20 @@ def table_columns(relation: Relation) -> list[Column]:
     if ids and declared[0].name != FUNCTION:
         doc = f"the function that holds `{relation.columns[ids[0].source][0]}`"
         declared.insert(0, Column(FUNCTION, "text", doc, "function", ids[0].source, ids[0].type))
-    return _with_distinct_names(declared + details + ids)
+    return _with_distinct_names(declared + details + ids + _python_columns(relation, ids))
+
+
+def _python_columns(relation: Relation, ids: list[Column]) -> list[Column]:
+    """Of the first op, value or block that is not just the function which holds the others."""
+    inner = [column for column in ids if relation.columns[column.source][0] != FUNCTION]
+    if not ids:
+        return []
+    first = (inner or ids)[0]
+    doc = f"in your Python that `{relation.columns[first.source][0]}` comes from"
+    return [
+        first._replace(name=aspect, kind=kind, doc=f"the {what} {doc}, or {blank}", aspect=aspect)
+        for aspect, kind, what, blank in _PYTHON
+    ]
 
 
 def _with_distinct_names(columns: list[Column]) -> list[Column]:
@@ -141,6 +161,7 @@ class Labels:
 
     def __init__(self, program: Numbering, first_ids: dict[str, int] | None = None) -> None:
         self.program = program
+        self._python_places: dict[str, tuple[str, int]] = {}
         self.first_ids = first_ids or dict.fromkeys(ID_TYPES, 0)
         self.items: dict[str, Sequence[Any]] = {
             "Op": program.ops,
@@ -165,7 +186,7 @@ class Labels:
         if aspect == "id":
             return [id + self.first_ids[type] for id in ids]
         items, describe = self.items[type], self._describer(type, aspect)
-        count, blank = len(items), 0 if aspect == "line" else ""
+        count, blank = len(items), 0 if aspect.endswith("line") else ""
         return [describe(items[id]) if 0 <= id < count else blank for id in ids]
 
     def _describer(self, type: str, aspect: Aspect) -> Callable[[Any], str | int]:
@@ -176,9 +197,18 @@ class Labels:
             return lambda item: owner(item).name
         if aspect == "line":
             return _LINES[type]
+        if aspect in PYTHON_COLUMNS:
+            part = PYTHON_COLUMNS.index(aspect)
+            return lambda item: self._python_place(owner(item))[part]
         if type == "Block":
             return lambda block: f"^bb{self._block_positions[block]}"
         return _op_label if type == "Op" else lambda value: value.name
+
+    def _python_place(self, op: Operation) -> tuple[str, int]:
+        if op.origin not in self._python_places:
+            file, line = python_place(self.program.module, op)
+            self._python_places[op.origin] = file, line or 0
+        return self._python_places[op.origin]
 
     @cached_property
     def _functions(self) -> dict[Operation | None, str]:

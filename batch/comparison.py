@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from lastuse.analysis.tables import PYTHON_COLUMNS
 from lastuse.batch.results import Results
 from lastuse.batch.summary import ROWS_SHOWN, count_statuses, section, status_line
 from lastuse.batch.variants import COUNTS, DIFFERENCES, FAILED, MEASURES, WRONG
@@ -119,6 +120,7 @@ class Comparison(Results):
             shown = both.groupby("variant").head(max_rows)
         assert shown is not None
         hidden = [name for name in shown.columns if name.endswith("_id")]
+        hidden += [name for name in PYTHON_COLUMNS if name in shown and not any(shown[name])]
         hidden += ["variant"] * (len(self.variants) == 2)
         count = self.row_count(DIFFERENCES + relation)
         title = f"{relation} differs in {_some(count, len(shown), 'row')}"

@@ -103,7 +103,10 @@ class Inspection:
             function = entry_functions(self.scheduled, name)[0]
             shapes = self._examples(function) if name == self.entry else None
             self.sized_by_examples |= set() if shapes is None else {name}
-            self._traces[name] = Trace(self.scheduled, function, shapes, self._unread)
+            varying: set[str] = set()
+            while (trace := Trace(self.scheduled, function, shapes, self._unread, varying)).changed:
+                varying |= trace.changed
+            self._traces[name] = trace
         return self._traces[name]
 
     def _unread(self, command: Operation) -> list[int]:

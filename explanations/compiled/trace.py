@@ -105,7 +105,8 @@ class Handle(NamedTuple):
 class Trace:
     """A call of `function`, on arguments that have `shapes` if those are known.
 
-    `unread` gives the bindings of a dispatch that it may read, but that hold nothing yet.
+    `unread` gives the bindings of a dispatch that it may read, but that hold nothing yet. The
+    globals in `varying` hold numbers that differ from call to call.
     """
 
     def __init__(
@@ -114,6 +115,7 @@ class Trace:
         function: Operation,
         shapes: Sequence[Sequence[int]] | None,
         unread: Callable[[Operation], Collection[int]],
+        varying: Collection[str] = (),
     ) -> None:
         #: The commands, between a None for the start of the call and one for its end.
         self.steps: list[Operation | None] = [None]
@@ -131,9 +133,13 @@ class Trace:
         self._calls: list[Operation] = []
         self._depth = 0
         self._start_up(module)
+        self._globals |= dict.fromkeys(varying)
+        numbers = {name: it for name, it in self._globals.items() if isinstance(it, int)}
         count = len(function.body.arguments)
         given = [*(shapes or ()), *[None] * count]
         self._end(self._region(function.regions[0], [Handle(at, given[at]) for at in range(count)]))
+        #: The globals whose numbers the call has changed.
+        self.changed = {name for name, it in numbers.items() if self._globals[name] != it}
 
     def _start_up(self, module: Module) -> None:
         for op in module.root.body:

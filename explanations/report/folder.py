@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from lastuse.analysis.table_formats import printable
+from lastuse.analysis.tables import PYTHON_COLUMNS
 from lastuse.batch.comparison import Comparison
 from lastuse.batch.job import OK
 from lastuse.batch.layout import Manifest
@@ -156,6 +157,7 @@ def _comparison(results: Comparison) -> Iterator[_Section]:
         if total := results.row_count(DIFFERENCES + name):
             rows = _first_rows(results.parts(DIFFERENCES + name))
             rows = rows[[column for column in rows if not str(column).endswith("_id")]]
+            rows = rows.drop(columns=[c for c in PYTHON_COLUMNS if c in rows and not any(rows[c])])
             yield _table(f"differences-{number}", f"Where `{name}` differs", rows, about, total), []
 
 

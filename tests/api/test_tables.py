@@ -14,7 +14,7 @@ from tests.support import BOTH_ENGINES, needs_souffle
 TWO = UPDATE + UPDATE.replace("@update", "@other").replace("%r", "%s")
 OPERAND_COLUMNS = [
     *("function", "op", "index", "value", "op_name", "op_line", "value_op", "value_line"),
-    *("op_id", "value_id"),
+    *("op_id", "value_id", "python_file", "python_line"),
 ]
 RULES = """\
 /// `op` reads a constant. It is harmless.
@@ -210,3 +210,17 @@ def test_facts_are_written_whole_and_spare_other_files(cli, file, tmp_path):
     assert "tensor.insert" in (folder / "op_name.facts").read_text()
     assert not list(tmp_path.rglob(".lastuse*"))
     assert cli("facts", file(UPDATE), "-o", folder / "mine.txt").status == 2
+
+
+def test_a_row_has_the_innermost_line_of_the_users_python():
+    text = b"""func.func @main(%t: tensor<4xf32>, %x: f32, %i: index) -> tensor<4xf32> {
+      %r = tensor.insert %x into %t[%i] : tensor<4xf32> loc(#both)
+      return %r : tensor<4xf32>
+    }
+    #library = loc("/env/site-packages/jax/ops.py":90:4)
+    #own = loc(callsite("layers.py":7:2 at "train.py":30:0))
+    #both = loc(callsite(#library at #own))"""
+    table = lastuse.analyze(text)["last_user"]
+    places = {(row.value, row.python_file, row.python_line) for row in table.itertuples()}
+    assert {place for place in places if place[0] == "%r"} == {("%r", "layers.py", 7)}
+    assert ("%t", "", 0) in places

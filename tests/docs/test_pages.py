@@ -21,7 +21,7 @@ from tests.support import ROOT, TOOLS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 #: The pages that need an extra, each with a module of it.
-FRAMEWORKS = {"jax": "jax", "onnx": "onnx", "pytorch": "iree.turbine"}
+FRAMEWORKS = {"jax": "jax", "onnx": "onnx", "pytorch": "iree.turbine", "tutorial": "iree.turbine"}
 BLOCK = re.compile(r"^( *)```(.*)\n((?s:.*?))^\1```$", re.MULTILINE)
 EXCHANGE = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE

@@ -7,7 +7,7 @@ import pytest
 import lastuse
 from tests.api.conftest import SELECT, UPDATE
 from tests.generators.stream_shorthand import expand
-from tests.support import CASES
+from tests.support import CASES, ROOT
 
 #: The small copy is in a loop of 100 iterations, and so costs more than the large one.
 THREE_COPIES = """\
@@ -158,3 +158,29 @@ def test_a_line_without_an_op_is_an_error(cli):
         "",
         f"{SELECT}:1: there is no op on this line\n",
     )
+
+
+def test_a_copy_into_an_output_is_listed_until_the_remedy_is_applied():
+    text = (CASES / "tensor" / "result_into_output_buffer.mlir").read_text()
+    [copy] = explain(text.replace("restrict writable", "writable"))
+    assert (copy.cause, copy.value, copy.bytes) == ("output_buffer", "%r", 16)
+    assert "`restrict writable`" in copy.remedy and not explain(text)
+
+
+def test_a_store_that_a_loop_carries_is_not_called_invariant():
+    text = """func.func @main(%sum: memref<f32>, %x: f32) {
+      affine.for %i = 0 to 4 {
+        %old = affine.load %sum[] : memref<f32>
+        %new = arith.addf %old, %x : f32
+        affine.store %new, %sum[] : memref<f32>
+      }
+      return
+    }"""
+    [store] = explain(text, line=5)
+    assert (store.kind, store.cause) == ("hoisted", "carried") and "same" not in store.reason
+
+
+def test_ir_whose_copies_no_pass_decides_fails_the_gate(cli):
+    path = ROOT / "tests" / "compile" / "cases" / "torch" / "cache_returned.mlir"
+    done = cli("explain", path, "--split-input-file", "--fail-on-copy")
+    assert done.status == 1 and done.out.endswith("cannot tell what is copied\n")

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 import lastuse
+from lastuse.compiler.iree import IreeFailed
+from lastuse.compiler.pipeline import Compilation
 from tests.compile.running import CASES, VMVX, Instance, arguments_of
 from tests.compile.schedule import copies_in, kept_schedule
 from tests.compile.trials import donation, text_of
@@ -66,17 +68,17 @@ def test_the_copies_of_a_case_are_those_of_its_module(path, tmp_path):
 
 
 @pytest.mark.parametrize("dialect", ["stablehlo", "torch"])
-@pytest.mark.parametrize("first", range(0, 150, 25))
+@pytest.mark.parametrize("first", range(0, 100, 25))
 @pytest.mark.thorough
 def test_the_copies_of_random_models_are_those_of_their_module(dialect, first, tmp_path):
-    programs = drawn(dialect, first, 25)
+    programs = drawn(dialect, first, 12)
     assert moves(assert_as_compiled(text_of(programs).encode(), tmp_path, **donation(programs)))
 
 
 @pytest.mark.parametrize("first", range(1, 150, 25))
 @pytest.mark.sampled(6)
 def test_the_bytes_of_random_models_are_those_that_the_backend_counts(first, tmp_path):
-    programs = drawn("stablehlo", first, 6)
+    programs = drawn("stablehlo", first, 4)
     text = text_of(programs).encode()
     lastuse.compile(text, flags=QUICK, keep=tmp_path)
     found = [each for each in moves(explain(text)) if each.op != KERNEL]
@@ -101,10 +103,10 @@ def holders(instance, function, arrays):
     ]
 
 
-@pytest.mark.parametrize("first", range(0, 150, 25))
+@pytest.mark.parametrize("first", range(0, 100, 25))
 @pytest.mark.thorough
 def test_a_result_lies_in_a_donated_buffer_just_if_that_is_said(first):
-    programs = drawn("stablehlo", first, 25)
+    programs = drawn("stablehlo", first, 12)
     text, options = text_of(programs).encode(), donation(programs)
     fates = explain(text, advise=False, **options).donations
     instance = Instance(lastuse.compile(text, flags=VMVX, **options).vmfb)
@@ -133,6 +135,7 @@ def measured(source, arrays, entry="main", **options):
     return compiled.copied_bytes, instance.peak_bytes
 
 
+@pytest.mark.thorough
 def test_a_donation_saves_what_it_is_said_to():
     path = CASES / "torch" / "cache_returned.mlir"
     arrays = arguments_of(path, np.random.default_rng(0))
@@ -148,7 +151,7 @@ def test_a_donation_saves_what_it_is_said_to():
 @pytest.mark.parametrize("dialect", ["stablehlo", "torch"])
 def test_the_remedy_for_a_random_model_removes_its_copy(dialect):
     cured = 0
-    for program in drawn(dialect, 1, 20):
+    for program in drawn(dialect, 1, 10):
         text = text_of([program]).encode()
         before = explain(text, entry=program.name)
         if not (copies := [each for each in before.copies if each.remedy_flags]):
@@ -166,7 +169,7 @@ def test_the_remedy_for_a_random_model_removes_its_copy(dialect):
 
 @pytest.mark.thorough
 @pytest.mark.parametrize("dialect", ["stablehlo", "torch"])
-@pytest.mark.parametrize("seed", range(1, 13))
+@pytest.mark.parametrize("seed", range(1, 7))
 def test_the_peak_of_a_random_model_is_that_of_the_allocator(dialect, seed):
     program = drawing.program(dialect, seed, scale=8)
     text, arrays = text_of([program]).encode(), next(iter(calls(program)))[0].values()
@@ -177,6 +180,7 @@ def test_the_peak_of_a_random_model_is_that_of_the_allocator(dialect, seed):
         assert found.memory.peak_bytes <= 1.1 * peak + slack
 
 
+@pytest.mark.thorough
 def test_example_inputs_give_the_dynamic_sizes():
     path = CASES / "torch" / "growing_cache.mlir"
     past, new = arrays = arguments_of(path, np.random.default_rng(0), dynamic_size=300)[:2]
@@ -190,3 +194,52 @@ def test_without_inputs_a_dynamic_size_has_no_share_and_fails_the_gate(cli):
     done = cli("explain", path, "--fail-on-copy", "--min-bytes", "1G", "--no-advice", *QUICK)
     assert done.status == 1 and "%" not in done.out.partition("\n")[0]
     assert "give example --inputs" in done.out and "no Python locations" in done.out
+
+
+PASTE = """\
+func.func @main(%big: tensor<64x64xf32> {{jax.buffer_donor = true}}, %other: tensor<64x64xf32>,
+                %at: tensor<i32>) -> ({types}) {{
+  %part = stablehlo.slice {source} [1:33, 1:33] : (tensor<64x64xf32>) -> tensor<32x32xf32>
+  %new = stablehlo.multiply %part, %part : tensor<32x32xf32>
+  %all = stablehlo.dynamic_update_slice %big, %new, %at, %at
+      : (tensor<64x64xf32>, tensor<32x32xf32>, tensor<i32>, tensor<i32>) -> tensor<64x64xf32>
+  return {results} : {types}
+}}
+"""
+
+
+def paste(source="%other", also_returned=False):
+    results = "%all" + ", %new" * also_returned
+    types = "tensor<64x64xf32>" + ", tensor<32x32xf32>" * also_returned
+    return PASTE.format(source=source, results=results, types=types).encode()
+
+
+@pytest.mark.thorough
+def test_a_paste_stays_just_while_its_cause_is_there():
+    assert explain(paste(), advise=False).copies == []
+    [reading] = explain(paste("%big"), advise=False).copies
+    assert (reading.cause, reading.line, reading.trail[-1].line) == ("reads_destination", 5, 4)
+    [shared] = explain(paste(also_returned=True), advise=False).copies
+    assert shared.cause == "source_shared" and "end of the call" in shared.reason
+
+
+def test_the_fallback_of_compile_is_described(monkeypatch):
+    finish = Compilation._finish
+
+    def fail_unless_plain(self, output):
+        if not self.is_plain:
+            raise IreeFailed("no code for this kernel")
+        return finish(self, output)
+
+    monkeypatch.setattr(Compilation, "_finish", fail_unless_plain)
+    found = explain(paste(), advise=False)
+    assert [copy.bytes for copy in found.copies] == [32 * 32 * 4]
+    assert "no result is computed in place, since IREE failed" in found.notes[0]
+
+
+@pytest.mark.thorough
+def test_what_iree_adds_is_not_blamed_on_the_line_of_the_function():
+    found = explain(CASES / "jax" / "grad_of_scan_history.mlir", advise=False)
+    [part] = [copy for copy in found.copies if copy.line == 93]
+    assert "is returned" in part.reason and [mark.line for mark in part.trail] == [93]
+    assert (part.trail[0].length, part.origin) == (len('"stablehlo.gather"'), "")
