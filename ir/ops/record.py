@@ -156,7 +156,7 @@ class Record:
         """For each result that is made by overwriting an operand, that operand's index."""
         if self.ties:
             return self.ties(op)
-        updated = self._updated(op) if self.writes else ()
+        updated = self._updated(op) if self.writes and op.results else ()
         return dict(zip(self._reused(op), updated, strict=False)) if updated else {}
 
     def viewed(self, op: Operation) -> dict[int, int]:

@@ -77,7 +77,7 @@ def _other_handler(op: Operation) -> Handler | None:
     kinds = set(map(_storage_kind, map(_type_of, op.operands + op.results)))
     kinds.discard("")
     if not kinds:
-        is_known = not (op.regions or op.successors) or record_of(op).effects & Effect.REGIONS
+        is_known = not (op.regions or op.successors) or Effect.REGIONS in record_of(op).effects
         return None if is_known else Sink.unknown
     if "encoded" in kinds:
         return Sink.unknown

@@ -14,7 +14,7 @@ def described(sink: Sink, op: Operation) -> None:
     is_vague = record.keeps and not (record.reads or record.writes or record.ties)
     if record.views:
         _views(sink, op)
-    elif is_vague or record.passes or op.regions or record.effects & Effect.CONSTANT:
+    elif is_vague or record.passes or op.regions or Effect.CONSTANT in record.effects:
         sink.unknown(op)
     elif record.copies:
         (_slice if record.ranges else _copy)(sink, op)

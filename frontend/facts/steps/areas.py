@@ -57,7 +57,7 @@ class Areas:
                 return {0: self._range(low, low.plus(sums.of(op.operands[3])), op.operands[2:4])}
             size = (op.result if op.name.endswith("load") else op.operands[3]).type.byte_size
             return {0: self._range(low, low.shifted(size), op.operands[2:3])} if size else {}
-        found = {}
+        found: dict[int, str] = {}
         is_dispatch = op.name in stream.DISPATCHES
         sizes = {each.operand: each.size for each in stream.bindings(op)} if is_dispatch else {}
         for index, ends in stream.ranges(op).items():

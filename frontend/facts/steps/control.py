@@ -55,7 +55,7 @@ class _Lowering:
         self.functions = functions = Functions(program, settings, names, described, self.handles)
         flags = find_flags(program.ops, names, functions.callee, functions.slots)
         self.memrefs = Memrefs(program, graph, names, flags)
-        self.timeline = Timeline(graph, names, self.buffers, self.handles)
+        self.timeline = Timeline(program, graph, names, self.buffers, self.handles)
         self.edges = Edges(self.buffers, self.memrefs, self._timepoint_variables())
         self.calls = Calls(self.edges, functions, self.timeline, settings)
         self.concerned = self._concerned()

@@ -4,6 +4,7 @@ from lastuse.frontend.facts.steps.buffers import Buffers
 from lastuse.frontend.facts.steps.graph import ALL, Graph
 from lastuse.frontend.facts.steps.handles import Handles
 from lastuse.frontend.facts.steps.names import TIMEPOINT, Names
+from lastuse.frontend.numbering import Numbering
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import stream
 
@@ -14,12 +15,17 @@ FENCE_WAIT = "hal.fence.await"
 class Timeline:
     """Fences are not told apart: to wait for one is to wait for all that any has been given."""
 
-    def __init__(self, graph: Graph, names: Names, buffers: Buffers, handles: Handles) -> None:
+    def __init__(
+        self, program: Numbering, graph: Graph, names: Names, buffers: Buffers, handles: Handles
+    ) -> None:
         self.graph, self.names, self.buffers, self.handles = graph, names, buffers, handles
         #: Variables: what the host has waited for, and what it has handed to fences.
         self.host, self.fences = graph.name("host"), graph.name("fences")
+        if not any(op.name in _SIGNALS for op in program.ops):
+            # A fence then adds nothing to a wait, and all work so far would stay pending at it.
+            self.fences = self.host
         self.work = graph.name("work")
-        self.variables = [self.host, self.fences] if names.is_scheduled else []
+        self.variables = sorted({self.host, self.fences}) if names.is_scheduled else []
         for variable in self.variables:
             graph.state("timepoint", variable)
 
