@@ -25,7 +25,7 @@ _IDENTITIES = frozenset(
 )
 #: These make their result of no buffer, so that an equal op makes an equal one.
 _MAKERS = frozenset({"stream.async.alloca", "stream.async.splat"})
-_BLIND = frozenset({stream.UPDATE, _COPY, "stream.async.fill"})
+_BLIND = frozenset(name for name, record in BUILT_IN.items() if record.blind)
 _ORDER = Effect.CALLS | Effect.READS_GLOBAL | Effect.WRITES_GLOBAL
 _ORDERED = frozenset(name for name, record in BUILT_IN.items() if record.effects & _ORDER)
 _FOLLOWED = 64

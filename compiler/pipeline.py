@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lastuse.analysis.checker import find_faults
+from lastuse.analysis.donations import warn_of_unused
 from lastuse.analysis.solver import Solver
 from lastuse.compiler import boundary, stream_phase
 from lastuse.compiler.flags import PHASES, Flags
@@ -13,7 +14,7 @@ from lastuse.compiler.iree import Iree
 from lastuse.compiler.traffic import Traffic, measure
 from lastuse.explanations.findings.given import Given
 from lastuse.explanations.passes.hazards import Rejected, describe_faults
-from lastuse.frontend.entry import entry_functions, with_entry
+from lastuse.frontend.entry import with_entry
 from lastuse.frontend.facts.steps.plan import TensorPlan
 from lastuse.ir.module import Module
 from lastuse.rewrite import (
@@ -36,10 +37,6 @@ STOCK_PASSES = ("elision", "scheduling")
 STEPS = ("imported", "stream", "elided", "formed", "async", "scheduled")
 #: What `Compilation.run` announces, in order.
 STAGES = ("reading", "forming dispatches", "removing copies", "scheduling", "generating code")
-
-
-class UnusedDonation(UserWarning):
-    """An argument was given up, and the module has no use for its storage."""
 
 
 class Uncertified(UserWarning):
@@ -184,7 +181,7 @@ class Compilation:
             if not self.is_plain:
                 emplace.run(module, self.solver)
                 steady_loops.swap_buffers(module, self.solver)
-            self._report_donations(module)
+            warn_of_unused(module, self.solver, self.donated)
             plan = TensorPlan()
             for write, handle, receiver in deliveries:
                 if write.parent is None:
@@ -207,18 +204,6 @@ class Compilation:
             self.outcome.is_certified = False
             message = f"{self.iree.name} cannot be certified: {found.uncertified[0].reason}"
             warnings.warn(message, Uncertified, stacklevel=2)
-
-    def _report_donations(self, module: Module) -> None:
-        if not any(self.donated.values()):
-            return
-        spent = set(self.solver.solve(module, ["spent_donation"]).members("spent_donation"))
-        for name, positions in self.donated.items():
-            for function in entry_functions(module, name)[:1]:
-                for index in sorted(positions):
-                    if function.body.arguments[index] not in spent:
-                        message = f"donating argument {index} of @{name} has no effect"
-                        cause = "nothing is computed in its storage"
-                        warnings.warn(f"{message}: {cause}", UnusedDonation, stacklevel=2)
 
     def _schedule(self) -> None:
         iree, flags, elides = self.iree, self.flags, "elision" in self.stock

@@ -4,16 +4,18 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Unpack, overload
 
+from lastuse.analysis.donations import warn_of_unused
 from lastuse.analysis.solver import Solver
 from lastuse.explanations.passes.hazards import Rejected, Verification, warning_text
 from lastuse.frontend.files import PathName
 from lastuse.frontend.units import CASE_SEPARATOR
 from lastuse.frontend.writer import write_module
 from lastuse.ir.module import Module
-from lastuse.rewrite.pipeline import run_certified, run_passes
+from lastuse.rewrite.pipeline import chosen_passes, run_certified, run_passes
 from lastuse.session.program import Options, Passes, Source, open_session, pass_list
 
 _Pieces = Iterable[bytes | memoryview]
+_PLACING = {"elide-copies", "bufferize"}
 
 
 @overload
@@ -61,10 +63,13 @@ def optimize(
     chosen = pass_list(passes)
 
     def rewrite(module: Module, solver: Solver) -> _Pieces:
+        places_copies = options.get("donate") and _PLACING & set(chosen_passes(module, chosen))
         if not verify:
             run_passes(module, solver, chosen)
         elif verdict := run_certified(module, solver, chosen, session.read_again):
             _heed(*verdict, is_lenient=options.get("variant") == "original")
+        if places_copies:
+            warn_of_unused(module, solver, {solver.settings.entry: solver.settings.donate})
         tool = options.get("syntax_tool")
         return write_module(module, tool, solver.timer, generic=generic, locations=print_locations)
 

@@ -136,7 +136,9 @@ def fill(code: Code, op: Operation) -> Kernel:
 @translates(stream.UPDATE, "stream.async.copy")
 def update(code: Code, op: Operation) -> Step:
     """By value too, the caller finds a result in the storage that it has named for it."""
-    write, imported = code.apply(op, _mover(code, op)), _named_import(op)
+    write = code.apply(op, _mover(code, op))
+    is_whole = op.name == stream.UPDATE and stream.same_size(op.operands[1], op.operands[-1])
+    imported = stream.consuming_import(op.operands[0]) if is_whole else None
     if imported is None or code.machine.overwrite_resources:
         return write
     handle, result = code.spare_slot(imported), code.slot(op.result)
@@ -149,19 +151,6 @@ def update(code: Code, op: Operation) -> Step:
         as_bytes(view.array)[: len(delivered)] = delivered
 
     return step
-
-
-def _named_import(op: Operation) -> Operation | None:
-    """`hal.tensor.alias` becomes an update of all of a `consume` import."""
-    if op.name != stream.UPDATE or not stream.same_size(op.operands[1], op.operands[-1]):
-        return None
-    target = op.operands[0]
-    while True:
-        maker = target.producer or target.block.parent_op
-        is_captured = maker.name in stream.REGIONS and target.producer is None
-        if not is_captured and maker.name != "stream.timepoint.await":
-            return maker if maker.name == "stream.tensor.import" and maker.attr("consume") else None
-        target = maker.operands[target.index]
 
 
 def _mover(code: Code, op: Operation) -> Kernel:

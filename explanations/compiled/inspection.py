@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from lastuse.analysis.donations import UnusedDonation
 from lastuse.analysis.journal import Decision
 from lastuse.analysis.sizes import byte_size
 from lastuse.compiler import traffic
-from lastuse.compiler.pipeline import Compilation, Uncertified, UnusedDonation
+from lastuse.compiler.pipeline import Compilation, Uncertified
 from lastuse.explanations.compiled.places import TAG, Places, history
 from lastuse.explanations.compiled.trace import Trace
 from lastuse.explanations.findings.given import Position, position

@@ -11,7 +11,6 @@ WORKGROUPS = "flow.dispatch.workgroups"
 REGION = "flow.dispatch.region"
 DISPATCH = "flow.dispatch"
 RETURN = "flow.return"
-TIE_SHAPE = "flow.dispatch.tie_shape"
 LOAD = "iree_tensor_ext.dispatch.tensor.load"
 STORE = "iree_tensor_ext.dispatch.tensor.store"
 

@@ -114,13 +114,24 @@ def named_import(op: Operation) -> Operation | None:
 
     `hal.tensor.alias` becomes such an update: of a `consume` import itself, with no cast between.
     """
-    source = op.operands[0].producer if op.name == UPDATE else None
-    target = op.operands[0] if source else None
-    while source and target and source.name == AWAIT:
-        target = source.operands[target.index]
-        source = target.producer
-    is_named = source is not None and source.name == IMPORT and source.attr("consume")
-    return source if is_named and may_replace_all(op) else None
+    is_whole = op.name == UPDATE and may_replace_all(op) and op.block.parent_op.name not in REGIONS
+    return consuming_import(op.operands[0]) if is_whole else None
+
+
+def consuming_import(value: Value) -> Operation | None:
+    """The `consume` import that has given `value`, if only waits and captures lie between."""
+    maker = unawaited(value).producer
+    return maker if maker is not None and maker.name == IMPORT and maker.attr("consume") else None
+
+
+def unawaited(value: Value) -> Value:
+    """The resource from before the waits for `value`, and from outside its regions of work."""
+    while True:
+        maker = value.producer or value.block.parent_op
+        is_captured = maker.name in REGIONS and value.producer is None
+        if not is_captured and maker.name != AWAIT:
+            return value
+        value = maker.operands[value.index]
 
 
 def may_replace_all(update: Operation) -> bool:

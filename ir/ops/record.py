@@ -70,6 +70,8 @@ class Record:
     keeps_indices: bool = False
     #: It takes only their shape or size.
     measures: Operands = ()
+    #: Of a buffer view or a like handle it reads the shape or type, and never the storage.
+    inspects: bool = False
     frees: Operands = ()
     #: The results in new storage, if they stand before those of writes or views.
     allocates: Sequence[int] = ()

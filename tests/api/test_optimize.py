@@ -8,6 +8,7 @@ import pytest
 
 import lastuse
 from tests.api.conftest import SELECT, UPDATE, process
+from tests.generators.stream_shorthand import expand
 from tests.support import CASES, MODELS, TOOLS, iree_opt
 
 
@@ -63,8 +64,32 @@ def test_timing_names_each_phase(cli):
 
 def test_donation_spares_the_copy(cli, file):
     assert "memref.copy" in cli("opt", file(UPDATE)).out
-    donated = cli("opt", file(UPDATE), "--donate", "0").out
-    assert "memref.store" in donated and "memref.copy" not in donated
+    donated = cli("opt", file(UPDATE), "--donate", "0")
+    assert "memref.store" in donated.out and "memref.copy" not in donated.out
+    assert donated.err == ""
+
+
+READS_ONE = """func.func @main(%read: tensor<4xf32>, %back: tensor<4xf32>, %i: index)
+    -> (f32, tensor<4xf32>) {
+  %x = tensor.extract %read[%i] : tensor<4xf32>
+  return %x, %back : f32, tensor<4xf32>
+}"""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [READS_ONE, expand("%a = import %view0\n%b = import %view1\n%c = fill %b 0:4\nsee %a\nsee %c")],
+    ids=["tensor", "stream"],
+)
+def test_a_donation_without_effect_is_a_warning(cli, file, text):
+    first = 0 if text is READS_ONE else 1
+    done = cli("opt", file(text), "--donate", f"{first},{first + 1}")
+    assert re.findall(r"warning: donating argument (\d) of @main has no effect", done.err) == [
+        str(first)
+    ]
+    assert (
+        cli("opt", file(text), "--donate", str(first)).out == cli("opt", file(text)).out != done.out
+    )
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def constant(op):
 
 
 def too_wide(op):
-    views = (inner.result for inner in op.walk() if inner.name == flow.TIE_SHAPE)
+    views = (inner.result for inner in op.walk() if inner.name == "flow.dispatch.tie_shape")
     for value in (*op.body.arguments, *views):
         if value.type.kind == "binding":
             value.type = flow.with_access(value.type, "readwrite")

@@ -4,11 +4,7 @@ from lastuse.frontend.facts.buffers.sink import Handler, Sink, buffers_among
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import control, func
 from lastuse.ir.dialects.tensor import has_memref
-
-# These read the shape that a handle states, and never its storage.
-_HANDLE_QUERIES = frozenset(
-    f"hal.buffer_view.{name}" for name in ("assert", "dim", "element_type", "encoding_type", "rank")
-) | {"hal.buffer.assert", "hal.buffer.length"}
+from lastuse.ir.ops import record_of
 
 
 def _function(sink: Sink, op: Operation) -> None:
@@ -83,7 +79,7 @@ def _external_call(sink: Sink, op: Operation, callee: Operation) -> None:
 
 
 def _is_reached_once(handle: Value) -> bool:
-    users = [user for user, _ in handle.uses if user.name not in _HANDLE_QUERIES]
+    users = [user for user, _ in handle.uses if not record_of(user).inspects]
     if len(users) != 1:
         return False
     block = users[0].block

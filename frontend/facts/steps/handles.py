@@ -10,9 +10,7 @@ from lastuse.frontend.numbering import Numbering
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.dialects import stream
 from lastuse.ir.dialects.effects import is_pure
-
-# These look at a handle, and never at its storage. So do the ops that are pure.
-_QUERIES = ("hal.buffer.assert", "hal.buffer_view.assert", "hal.buffer_view.encoding_type")
+from lastuse.ir.ops import record_of
 
 
 class Handles:
@@ -48,12 +46,11 @@ class Handles:
         # In a region of work, IREE spells any copy of a whole buffer so.
         if op.block.parent_op.name in stream.REGIONS and _is_overwritten(op.result):
             return None
-        target = _unawaited(op.operands[0])
+        target = stream.unawaited(op.operands[0])
         if target in self.described.copies and stream.lifetime(target) == "external":
-            target = _unawaited(self.described.copies[target])
-        if target.producer not in self.described.consuming:
-            return None
-        return self.names.root(self.described.imports[target])
+            target = self.described.copies[target]
+        imported = stream.consuming_import(target)
+        return self.names.root(imported.operands[0]) if imported else None
 
     def lower(self, op: Operation) -> bool:
         """Returns whether that is all that `op` does."""
@@ -67,7 +64,7 @@ class Handles:
             return True
         if is_import:
             made = [] if op in self.described.consuming else op.results[:1]
-        is_query = op.name in _QUERIES or (bool(given) and is_pure(op))
+        is_query = record_of(op).inspects or (bool(given) and is_pure(op))
         if given and not is_query and not (op.results and names.is_view(op.results[0])):
             graph.begin(op)
             for value in given:
@@ -110,13 +107,3 @@ def _is_overwritten(value: Value) -> bool:
         else index in stream.ties(user).values()
         for user, index in value.uses
     )
-
-
-def _unawaited(value: Value) -> Value:
-    """The resource from before the waits for `value`, and from outside its regions of work."""
-    while True:
-        maker = value.producer or value.block.parent_op
-        is_captured = maker.name in stream.REGIONS and value.producer is None
-        if not is_captured and maker.name != "stream.timepoint.await":
-            return value
-        value = maker.operands[value.index]
