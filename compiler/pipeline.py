@@ -222,4 +222,9 @@ class Compilation:
         iree.run_passes(stream_phase.to_last_async_form(flags))
         self.on_step("async")
         if self.verify:
-            self._certify(iree.module(), "the module as IREE has scheduled it")
+            subject = "the module as IREE has scheduled it"
+            try:
+                self._certify(iree.module(), subject)
+            except Rejected:
+                # Kernels are slow to read, but only they show that a dispatch just stores.
+                self._certify(iree.module(kernels=True), subject)

@@ -104,6 +104,16 @@ def _sizes(request: Request) -> None:
                 request.rows["steady_size"].append((result.id,))
 
 
+@provides("size_number")
+def _equal_sizes(request: Request) -> None:
+    numbers: dict[Hashable, int] = {}
+    for op in request.program.ops:
+        for result in op.results if op.name in _MAKERS else ():
+            if size := stream.result_size(result):
+                number = numbers.setdefault(resolved([size])[0], len(numbers))
+                request.rows["size_number"].append((result.id, number))
+
+
 @provides("takes_range", "range_number")
 def _ranges(request: Request) -> None:
     numbers: dict[Hashable, int] = {}
@@ -133,14 +143,17 @@ def _commands(request: Request) -> None:
             request.rows["frees_storage"].append((op.id, op.operands[0].id))
 
 
-@provides("reads_while_writing")
-def _races(request: Request) -> None:
+@provides("reads_while_writing", "replaces_binding")
+def _tied_bindings(request: Request) -> None:
     for op, kernel in _dispatches(request):
-        request.rows["reads_while_writing"] += [
-            (op.id, index)
-            for index in stream.ties(op).values()
-            if kernel.racing_loads(index - stream.first_argument(op))
-        ]
+        for index in stream.ties(op).values():
+            position = index - stream.first_argument(op)
+            if kernel.racing_loads(position):
+                request.rows["reads_while_writing"].append((op.id, index))
+            if size := kernel.replaced_bytes(position):
+                start, end = map(constant_integer, stream.ranges(op)[index])
+                if start is not None and end == start + size:
+                    request.rows["replaces_binding"].append((op.id, index))
 
 
 @provides("accepts_destination", "prepares", "next_range")
@@ -178,9 +191,10 @@ PROVIDERS = [
     _small_copies,
     _pastes,
     _sizes,
+    _equal_sizes,
     _ranges,
     _commands,
-    _races,
+    _tied_bindings,
     _destinations,
     _lifetimes,
 ]

@@ -86,6 +86,12 @@ class Kernel:
         is_sole = len(users) == 1 and users[0].name == name and flow.covers_binding(users[0])
         return users[0] if is_sole else None
 
+    def replaced_bytes(self, position: int) -> int | None:
+        """The constant size of an argument, if all that is done is to store it whole."""
+        store = self._sole_access(position, flow.STORE)
+        tensor = store.operands[1].type.inner if store else None
+        return tensor.byte_size if tensor and _has_whole_bytes(tensor) else None
+
     def row_loads(self, position: int) -> list[RowLoad]:
         """All that is done with an argument, if that is to load at most half of its rows."""
         binding = self.binding(position)
@@ -230,9 +236,12 @@ def _is_operand_in_step(tensor: Value, loop: Operation, output: int) -> bool:
     )
 
 
+def _has_whole_bytes(tensor: Type) -> bool:
+    return tensor.element.width in (8, 16, 32, 64, 128) and not tensor.parameters
+
+
 def _has_plain_rows(tensor: Type) -> bool:
-    is_bytes = tensor.element.width in (8, 16, 32, 64, 128)
-    return bool(tensor.shape and tensor.byte_size and is_bytes and not tensor.parameters)
+    return bool(tensor.shape and tensor.byte_size and _has_whole_bytes(tensor))
 
 
 def _races(load: Operation, store: Operation) -> bool:

@@ -1,5 +1,7 @@
 """Where `compile` puts results: NumPy says what is right, IREE's allocator what it cost."""
 
+import warnings
+
 import numpy as np
 import pytest
 
@@ -162,3 +164,50 @@ def test_booleans_are_scattered_in_place(tmp_path):
     x[5] = ~x[0]
     np.testing.assert_equal(run.results, [x])
     assert copied_bytes(kept_schedule(tmp_path)) < x.nbytes
+
+
+def test_a_result_is_made_in_donated_storage_that_a_branch_has_overwritten(tmp_path):
+    text = program("""
+    func.func @main(%x: $M {tf.aliasing_output = 0 : i32}, %row: $R, %go: i1) -> $M {
+      %zero = stablehlo.constant dense<0> : $S
+      %y = scf.if %go -> $M {
+        %poked = stablehlo.dynamic_update_slice %x, %row, %zero, %zero : ($M, $R, $S, $S) -> $M
+        scf.yield %poked : $M
+      } else {
+        scf.yield %x : $M
+      }
+      %square = stablehlo.dot %y, %y : ($M, $M) -> $M
+      %fourth = stablehlo.dot %square, %square : ($M, $M) -> $M
+      return %fourth : $M
+    }""")
+    with warnings.catch_warnings(action="error"):
+        instance = Instance(compile_vmvx(text, keep=tmp_path).vmfb)
+    for go, y in enumerate([MATRIX, np.concatenate([MATRIX[5:6], MATRIX[1:]])]):
+        results = instance.run([MATRIX, MATRIX[5:6], go]).results
+        np.testing.assert_equal(results, [y @ y @ y @ y])
+    assert copied_bytes(kept_schedule(tmp_path)) < MATRIX.nbytes
+
+
+def test_a_loop_does_not_take_turns_in_an_initial_value_of_another_size():
+    text = """
+    func.func @main(%a: $V, %b: $V) -> $V {
+      %zero = arith.constant 0 : index
+      %one = arith.constant 1 : index
+      %steps = tensor.dim %a, %zero : $V
+      %length = tensor.dim %b, %zero : $V
+      %twice = arith.addi %a, %a : $V
+      %r = scf.for %i = %zero to %steps step %one iter_args(%m = %twice) -> $V {
+        %empty = tensor.empty(%length) : $V
+        %next = linalg.generic {indexing_maps = [affine_map<(d) -> (d)>, affine_map<(d) -> (d)>], iterator_types = ["parallel"]} ins(%b : $V) outs(%empty : $V) {
+        ^bb0(%element: i32, %unused: i32):
+          %second = tensor.extract %m[%one] : $V
+          %sum = arith.addi %element, %second : i32
+          linalg.yield %sum : i32
+        } -> $V
+        scf.yield %next : $V
+      }
+      return %r : $V
+    }""".replace("$V", "tensor<?xi32>")
+    instance, b = Instance(compile_vmvx(text).vmfb), np.arange(3000, dtype=np.int32)
+    for steps in (2, 3):
+        np.testing.assert_equal(instance.run([np.ones(steps, "i"), b]).results, [b + steps + 1])

@@ -11,8 +11,8 @@ from lastuse.ir.dialects import stream
 _RELATIONS = """
     borrowed buffer_of_tensor consuming_import copies cuts duplicates escapes
     fixed_global generates hands_over imports loads materializes may_repeat opaque pastes reads
-    reads_while_writing replaces_all replaces_range same_elements shifted_view stays_on_tensors
-    stores tie undefined unknown_region views writes
+    reads_while_writing replaces_all replaces_binding replaces_range same_elements shifted_view
+    stays_on_tensors stores tie undefined unknown_region views writes
 """
 DESCRIBING_FACTS = frozenset(_RELATIONS.split())
 
@@ -93,7 +93,8 @@ class Descriptions:
             found[ops[op]].raced += (index,)
         for op, index, result in rows["tie"]:
             found[ops[op]].ties[values[result]] = index
-        for op, index in rows["replaces_all"] + [(op, 0) for (op,) in rows["replaces_range"]]:
+        ranges = rows["replaces_binding"] + [(op, 0) for (op,) in rows["replaces_range"]]
+        for op, index in rows["replaces_all"] + ranges:
             found[ops[op]].blind += (index,)
         for op, index in rows["replaces_all"]:
             found[ops[op]].replaced += (index,)
