@@ -12,6 +12,7 @@ import numpy as np
 
 import lastuse
 from lastuse.backend import random_inputs, run_module
+from lastuse.compiler.models import has_input_dialect
 from lastuse.support.errors import LastuseError
 from tests.backend.running import public_functions
 from tests.backend.with_iree import CompileError, iree_compile
@@ -128,6 +129,10 @@ def run_by_us(text, calls):
     outcomes = {}
     for name, inputs in calls.items():
         try:
+            if inputs and not has_input_dialect(text.encode()):
+                # Stream IR has no element type for an argument of which only the shape is used.
+                stated = random_inputs(parse(text), name)
+                inputs = [np.asarray(x, like.dtype) for x, like in zip(inputs, stated, strict=True)]
             outcomes[name] = lastuse.run(text.encode(), entry=name, inputs=inputs).results
         except LastuseError as error:
             outcomes[name] = error.message[:600]
