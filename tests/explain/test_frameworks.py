@@ -59,6 +59,7 @@ def test_thirty_layers_are_one_finding_in_the_users_line_and_not_the_librarys(ja
         return cache.at[3].set(row)
 
     def model(row, *caches):
+        row = row / row.sum()
         return [layer(cache, row) for cache in caches]
 
     found = lastuse.explain(jax.jit(model).lower(CACHE[0], *[CACHE] * 30), flags=QUICK)

@@ -59,7 +59,8 @@ def take_out(op, blame):
     if blame.cause in SOURCES:
         for value in (each for each in made if each.name == blame.value):
             at = Builder.after(op) if value.producer else Builder.at_start(op.body)
-            value.replace_uses(fresh(at, value))
+            value.replace_uses(new := fresh(at, value))
+            new.name, value.name = value.name, ""
             return True
     elif blame.cause in USES:
         for index in used:
@@ -125,7 +126,6 @@ def test_the_blame_in_random_programs(kind, first):
     draw, passes = KINDS[kind]
     seeds = range(first, first + 6)
     causes = sum((confirmed(draw(random.Random(seed)), passes) for seed in seeds), Counter())
-    print(causes)
     assert causes
 
 
