@@ -30,6 +30,9 @@ DYNAMIC = -(2**63)
 # attributes than this has each parsed anew by every walk.
 _CACHED = 1 << 19
 _ENTRY = re.compile(rf"({STRING}|{IDENTIFIER})\s*(?:=\s*(.+))?", re.DOTALL)
+# The properties of a slice, which differ from op to op.
+_ARRAY_ENTRY = re.compile(rf"({IDENTIFIER}) = (array<i\d++(?:: -?\d++(?:, -?\d++)*+)?>)")
+_ARRAYS = re.compile(rf"(?:{_ARRAY_ENTRY.pattern}(?:, (?!\Z)|\Z))++")
 _SYMBOL = rf"@({STRING}|{SUFFIX_IDENTIFIER})"
 
 
@@ -70,6 +73,9 @@ class DialectAttribute:
 @lru_cache(_CACHED)
 def entries(text: str) -> Mapping[str, str]:
     """Return the text of each attribute in a dictionary's body. Unit attributes read `unit`."""
+    if _ARRAYS.fullmatch(text):
+        pairs = _ARRAY_ENTRY.findall(text)
+        return MappingProxyType({sys.intern(name): sys.intern(array) for name, array in pairs})
     found = {}
     for item in split_list(text):
         entry = _ENTRY.fullmatch(item)
