@@ -1,6 +1,6 @@
 """From rule files to `Rules`: the steps that a warm start skips."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from lastuse.datalog import syntax as s
@@ -45,7 +45,7 @@ def _build(statements: Sequence[s.Statement], sources: Sources, variant: str) ->
         clauses, symbols, syntax = translate(rules, declarations, sources.own)
     except OnlySouffleError as error:
         foreign = _excerpt(error.place, as_written(error.feature))
-        clauses = _untranslated(rules, declarations)
+        clauses = _untranslated(rules, declarations, sources.own)
         return Rules(digest, relations, clauses, [], foreign, list(_excerpts(statements)))
     return Rules(digest, relations, clauses, symbols, None, [], syntax)
 
@@ -122,7 +122,7 @@ def _excerpts(statements: Iterable[s.Statement]) -> Iterator[Excerpt]:
 
 
 def _untranslated(
-    rules: Iterable[tuple[s.Rule, Scope]], declarations: Declarations
+    rules: Iterable[tuple[s.Rule, Scope]], declarations: Declarations, own_files: Container[str]
 ) -> list[Clause]:
     """Return clauses that only say what depends on what."""
     clauses: list[Clause] = []
@@ -135,5 +135,6 @@ def _untranslated(
                 if isinstance(node, s.Atom)
             )
             where = _excerpt(rule.place, rule.text)
-            clauses.append(Clause(len(clauses), relation, *where, (), tuple(read)))
+            is_user = rule.place.file not in own_files
+            clauses.append(Clause(len(clauses), relation, *where, (), tuple(read), is_user=is_user))
     return clauses

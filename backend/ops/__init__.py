@@ -1,19 +1,7 @@
 """The translators of ops, a file per dialect. Importing this package registers them all."""
 
-from lastuse.backend.ops import (  # noqa: F401
-    affine,
-    arith,
-    check,
-    control,
-    dispatch,
-    flow,
-    host,
-    linalg,
-    linalg_ext,
-    memref,
-    packing,
-    stream,
-    tensor,
-    transfer,
-    vector,
-)
+from importlib import import_module
+from pkgutil import iter_modules
+
+for _file in iter_modules(__path__):
+    import_module(f"{__name__}.{_file.name}")

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from lastuse.datalog.engines.souffle_process import SouffleError
@@ -14,12 +14,24 @@ OPTIONS = ("--no-preprocessor", "--wno=all")
 _FIELD = re.compile(r'(?:"((?:[^"]|"")*)"|([^,\n]*))[,\n]')
 
 
-def program_text(rules: Rules, outputs: Iterable[str]) -> str:
+def program_text(rules: Rules, outputs: Sequence[str]) -> str:
     """Return the program, with each statement on lines of its own and in its own column."""
-    lines = [" " * (each.column - 1) + each.text for each in rules.statements]
+    idle = _idle_rules(rules, outputs)
+    lines = [
+        "\n" * each.text.count("\n") if each[:3] in idle else " " * (each.column - 1) + each.text
+        for each in rules.statements
+    ]
     lines += (f".input {relation.full_name}(rfc4180=true)" for relation in _inputs(rules))
     lines += (f".output {name}(rfc4180=true) .printsize {name}" for name in outputs)
     return "\n".join(lines) + "\n"
+
+
+def _idle_rules(rules: Rules, outputs: Sequence[str]) -> set[tuple[str, int, int]]:
+    """The places of our rules that neither `outputs` nor the user's need. Checking them is slow."""
+    theirs = (clause.relation for clause in rules.all_clauses if clause.is_user)
+    needed = rules.needed_for([*outputs, *theirs])
+    places = [((c.file, c.line, c.column), c.relation in needed) for c in rules.all_clauses]
+    return {place for place, _ in places} - {place for place, is_needed in places if is_needed}
 
 
 def _inputs(rules: Rules) -> list[Relation]:

@@ -3,14 +3,18 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from importlib import import_module
+from pkgutil import iter_modules
 
 from lastuse.ir.core import Operation
-from lastuse.ir.ops import arith, control, flow, host, linalg, memref, stream, tensor, vector
+from lastuse.ir.ops import linalg
 from lastuse.ir.ops.record import UNKNOWN, Record
 
-_FAMILIES = (arith, control, flow, host, linalg, memref, stream, tensor, vector)
+_FILES = (file.name for file in iter_modules(__path__) if file.name != "record")
 BUILT_IN: Mapping[str, Record] = {
-    name: record for family in _FAMILIES for name, record in family.RECORDS.items()
+    name: record
+    for file in _FILES
+    for name, record in import_module(f"{__name__}.{file}").RECORDS.items()
 }
 
 _described: ContextVar[Mapping[str, Record] | None] = ContextVar("described", default=None)

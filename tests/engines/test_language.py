@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from lastuse.datalog.engines import solve, write_facts
+from lastuse.datalog.engines.souffle_verbatim import program_text
 from tests.engines.conftest import GRAPH, needs_souffle
 
 FACTS = {**GRAPH, "cell": [(1, 5, 1), (1, 5, 2), (1, -7, 2), (2, 3, 3), (4, 0, 0)]}
@@ -138,3 +139,10 @@ def test_expected_rows_are_those_of_plain_souffle(case, load, small_rules, tmp_p
     subprocess.run(command, cwd=tmp_path, check=True)
     lines = (tmp_path / "out.csv").read_text().splitlines()
     assert sorted(tuple(map(int, line.split())) for line in lines) == CASES[case][1]
+
+
+def test_souffle_is_spared_our_rules_that_nothing_needs(load):
+    rules = load('.decl out(x: symbol)\nout(cat("a", "b")) :- analysis.blocked(_).')
+    text = program_text(rules, ["out"])
+    assert "blocked(node) :- label" in text and "reached(target) :-" not in text
+    assert text.count("\n") == program_text(rules, ["reached"]).count("\n")
