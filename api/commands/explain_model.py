@@ -16,6 +16,7 @@ from lastuse.explanations.compiled.profile import memory_profile
 from lastuse.explanations.findings.finding import Donation, Finding
 from lastuse.explanations.findings.memory import MemoryProfile
 from lastuse.frontend import files
+from lastuse.frontend.entry import entry_functions
 from lastuse.ir.core import Operation
 from lastuse.ir.dialects import func
 from lastuse.session.arrays import Inputs, input_shapes
@@ -82,7 +83,9 @@ def account_of(
         listing = Listing(found)
         is_advised = advise and found.entry is not None
         findings = Adviser(found, listing, recompile).advised() if is_advised else listing.findings
-        donations = [each for name in found.calls for each in Boundary(found, name).donations()]
+        # IREE adds functions of its own later, such as one that gives the size of scratch storage.
+        own = (name for name in found.calls if entry_functions(found.placed, name))
+        donations = [each for name in own for each in Boundary(found, name).donations()]
         memory = memory_profile(found, found.entry) if found.entry in found.calls else None
         notes = [fallback.partition("\n")[0]] * bool(fallback)
         is_onnx = session.name.lower().endswith((".onnx", "<onnx>"))
