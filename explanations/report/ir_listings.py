@@ -2,12 +2,14 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from lastuse.explanations.compiled.inspection import Inspection
 from lastuse.explanations.compiled.places import TAG
+from lastuse.explanations.findings.finding import Mark
 from lastuse.explanations.report.sources import Spot
 from lastuse.frontend.files import starts_with
 from lastuse.frontend.locations import python_place
@@ -29,8 +31,13 @@ class Ir(NamedTuple):
     lines: list[str]
     #: By the number of a line.
     origins: dict[int, Spot]
-    #: For a place in the user's files, with its column: the line and the name of each op there.
-    ops: dict[tuple[Spot, int], list[tuple[int, str]]]
+    #: By `place_of`: the line and the name of each op there.
+    ops: dict[Hashable, list[tuple[int, str]]]
+
+
+def place_of(mark: Mark) -> Hashable:
+    """A model without lines, such as one of ONNX, still has names for its ops."""
+    return (mark.file, mark.line, mark.column) if mark.line else mark.origin
 
 
 def given_ir(path: Path) -> Ir:
@@ -72,6 +79,6 @@ def compiled_ir(inspection: Inspection) -> Ir:
             ir.lines.append(_DEVICE.sub("", _LOCATED.sub("", line)))
             if (found := _LOCATED.search(line)) and (op := by_alias.get(found[1])):
                 mark = places.mark("", "", places.nearest(op))
-                spot = ir.origins[len(ir.lines)] = Spot(mark.file, mark.line)
-                ir.ops[spot, mark.column].append((len(ir.lines), op.name))
+                ir.origins[len(ir.lines)] = Spot(mark.file, mark.line)
+                ir.ops[place_of(mark)].append((len(ir.lines), op.name))
     return ir

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lastuse.explanations.findings.finding import Donation, Finding, count_of, sum_text
 from lastuse.explanations.findings.memory import MemoryProfile
 from lastuse.explanations.report.findings import Entry, FindingTables, Section, copy_tally, doubted
-from lastuse.explanations.report.ir_listings import Ir
+from lastuse.explanations.report.ir_listings import Ir, place_of
 from lastuse.explanations.report.memory import Memory, profile_timeline
 from lastuse.explanations.report.page import Heading, Tally, page
 from lastuse.explanations.report.sources import Badge, Listing, Sources, Spot, shortened
@@ -131,7 +131,7 @@ def _python_lines(frame: Frame) -> list[str]:
 
 
 def _ops_at(finding: Finding, ir: Ir, sources: Sources) -> list[tuple[str, str]]:
-    here = ir.ops.get((Spot(finding.file, finding.line), finding.column), [])
+    here = ir.ops.get(place_of(finding.trail[0]), [])
     numbers = [line for line, name in here if name == finding.op] or [line for line, _ in here]
     ops = [
         (shortened(ir.lines[at - 1].strip()), sources.link(Spot(_COMPILED, at))) for at in numbers
