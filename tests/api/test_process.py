@@ -119,7 +119,7 @@ def test_output_in_a_missing_folder(cli, tmp_path):
 
 def test_a_fault_of_ours_is_no_traceback(cli, monkeypatch):
     monkeypatch.delenv("LASTUSE_DEBUG", raising=False)
-    monkeypatch.setattr("lastuse.commands.optimize.run_passes", lambda *_: 1 / 0)
+    monkeypatch.setattr("lastuse.commands.optimize.run_certified", lambda *_, **__: 1 / 0)
     done = cli("opt", SELECT)
     assert done.status == 2 and done.err.startswith("lastuse: internal error (ZeroDivisionError")
 

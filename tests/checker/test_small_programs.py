@@ -41,9 +41,12 @@ def survey(alphabet, chosen, *, runs_rejected):
     return counts
 
 
-@pytest.mark.parametrize(("alphabet", "stride"), [("names", 503), ("words", 1801), ("frees", 257)])
-def test_a_sample(alphabet, stride):
-    counts = survey(alphabet, islice(shapes(alphabet, 5), 0, None, stride), runs_rejected=True)
+@pytest.mark.parametrize(
+    ("alphabet", "most", "stride"), [("names", 5, 503), ("words", 5, 1801), ("frees", 3, 3)]
+)
+def test_a_sample(alphabet, most, stride):
+    """Nearly all longer programs with frees leak."""
+    counts = survey(alphabet, islice(shapes(alphabet, most), 0, None, stride), runs_rejected=True)
     assert counts["certified"] and counts["wrong"]
 
 

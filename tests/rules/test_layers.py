@@ -29,7 +29,7 @@ MAY_USE = {
 }
 DECIDING = sorted(
     path
-    for folder in {*SHARED, *PASSES} - {"schema", "placement"}
+    for folder in {*SHARED, *PASSES} - {"schema"}
     for path in (RULES_DIRECTORY / folder).glob("*.dl")
     if ":-" in path.read_text()
 )
