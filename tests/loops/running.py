@@ -67,6 +67,8 @@ def fates(module, program, **options):
     chosen.journal = []
     run_passes(module, chosen, ["hoist"])
     causes = {each.op: each.cause for each in chosen.journal if each.kind == "not_hoisted"}
+    # The marks are the rules' causes. The journal tells one kind of conflict apart.
+    causes |= {op: "memory_conflict" for op in causes if causes[op] == "carry_conflict"}
 
     def fate(line, mark):
         op = first[line]
