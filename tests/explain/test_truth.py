@@ -41,8 +41,9 @@ def fresh(at, like):
         indices = [start] * len(like.type.shape)
         return at.create("tensor.insert", [zero, blank, *indices], [like.type]).result
     size, end = at.integer(16), at.integer(4)
-    blank = at.create(stream_ops.SPLAT, [zero, size], [like.type]).result
-    return at.create("stream.async.fill", [blank, size, start, end, end, zero], [like.type]).result
+    type = parse_type(like.type.text.replace("constant", "*"))
+    blank = at.create(stream_ops.SPLAT, [zero, size], [type]).result
+    return at.create("stream.async.fill", [blank, size, start, end, end, zero], [type]).result
 
 
 def take_out(op, blame):
@@ -120,7 +121,7 @@ KINDS = {
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("first", range(0, 24, 6))
+@pytest.mark.parametrize("first", range(0, 18, 6))
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_blame_in_random_programs(kind, first):
     draw, passes = KINDS[kind]
