@@ -1,7 +1,7 @@
 """Each op that is blamed is enough for its copy or its stay, and without them all there is none.
 
 The blamed ops of a random program are taken out one after another, until the finding is gone. Then
-the first is put back, and the finding must return with the same cause.
+the first is put back, and the finding must return.
 """
 
 import random
@@ -18,8 +18,9 @@ from lastuse.ir.dialects import stream as stream_ops
 from lastuse.ir.types import parse_type
 from lastuse.rewrite.pipeline import run_passes
 from tests.generators import loops, stream, tensor
-from tests.support import CASES, parse, solver
+from tests.support import CASES, ROOT, parse, rules_of, solver
 
+IN_ORDER = ROOT / "tests" / "explain" / "in_order.dl"
 MOST_REMOVED = 6
 USES = ("escapes", "later_use", "live_alias", "stored")
 SOURCES = ("borrowed_argument", "constant", "global_not_replaced")
@@ -82,7 +83,7 @@ def blames(text, passes, removed=()):
     ops = {position(op): op for op in reversed(list(module.root.walk()))}
     if not all(take_out(ops[each.place], each) for each in removed):
         return None
-    deciding = solver()
+    deciding = solver(rules=rules_of("default", (IN_ORDER,)))
     deciding.journal = []
     run_passes(module, deciding, passes)
     found = {}
@@ -103,6 +104,10 @@ def confirmed(text, passes, most=3):
         while len(removed) <= MOST_REMOVED:
             found = blames(text, passes, removed)
             if not found or subject not in found or found[subject].place == subject[0]:
+                break
+            if first.cause == "carry_conflict" != found[subject].cause:
+                # The loop could carry the location now, but for something that is no access.
+                del found[subject]
                 break
             assert found[subject] not in removed, f"{found[subject]} is still blamed for {subject}"
             removed.append(found[subject])
