@@ -15,7 +15,9 @@ def swap_buffers(module: Module, solver: Solver) -> None:
     """Run it after `elide-copies`."""
     if not _has_loop(module):
         return
-    solution = solver.solve(module, ["swapped", "spare_after"])
+    solution = solver.solve(module, ["swapped", "spare_after", "made_at_entry"])
+    for maker, loop in solution.rows("made_at_entry"):
+        maker.move_before(loop)
     spares = dict(solution.rows("spare_after"))
     for loop, argument, value in solution.rows("swapped"):
         _swap(loop, argument, value, spares.get(argument))

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 
-from tests.compile.running import Instance, compile_vmvx, on_host
+from tests.compile.running import Instance, compile_vmvx, on_host, stock_module
 from tests.compile.schedule import copied_bytes, kept_schedule
 
 N = 64
@@ -82,6 +82,41 @@ def test_so_it_does_if_the_loop_also_writes_its_argument(tmp_path):
     result, allocated = measured(looping(POKE_AND_TURN, "%twice"), tmp_path)
     np.testing.assert_array_equal(result, expected)
     assert allocated == 2
+
+
+def test_loops_in_a_row_do_not_hold_their_second_buffers_at_once():
+    loop = """%LOOP:2 = stablehlo.while(%i = %zero, %m = START) : $S, $M cond {
+        %go = stablehlo.compare LT, %i, %limit : ($S, $S) -> tensor<i1>
+        stablehlo.return %go : tensor<i1>
+      } do {
+        TURN
+        %later = stablehlo.add %i, %one : $S
+        stablehlo.return %later, %next : $S, $M
+      }
+      %LOOP.twice = stablehlo.add %LOOP#1, %LOOP#1 : $M
+    """.replace("TURN", TURN)
+    loops = "".join(
+        loop.replace("LOOP", f"r{n + 1}").replace("START", f"%r{n}.twice") for n in range(5)
+    )
+    text = program(f"""
+    func.func @main(%x: $M) -> $M {{
+      %zero = stablehlo.constant dense<0> : $S
+      %one = stablehlo.constant dense<1> : $S
+      %limit = stablehlo.constant dense<3> : $S
+      %r0.twice = stablehlo.add %x, %x : $M
+      {loops}
+      return %r5.twice : $M
+    }}""")
+    expected = 2 * MATRIX
+    for _ in range(5):
+        for _ in range(3):
+            expected = expected.T - MATRIX
+        expected = 2 * expected
+    ours, stock = Instance(compile_vmvx(text).vmfb), Instance(stock_module(text.encode()))
+    for instance in (ours, stock):
+        np.testing.assert_array_equal(instance.run([MATRIX]).results[0], expected)
+    # The two buffers of a loop are one allocation, which lives until the next loop starts.
+    assert ours.peak_bytes // MATRIX.nbytes <= stock.peak_bytes // MATRIX.nbytes + 1
 
 
 def test_scratch_is_allocated_before_the_loop(tmp_path):
