@@ -31,11 +31,15 @@ def compiled(models):
 
 def bufferized(models):
     ours = one_shot.static_counts(*(lastuse.optimize(model / "tensor.mlir") for model in models))
-    theirs = [None, None]
+    theirs, method = [None, None], "summed over the models, under One-Shot's better setting"
     if shutil.which(one_shot.MLIR_OPT):
-        theirs = one_shot.static_counts(*map(one_shot.by_one_shot, models))
+        settings = [
+            one_shot.static_counts(*(one_shot.by_one_shot(model, first) for model in models))
+            for first in one_shot.SETTINGS.values()
+        ]
+        theirs = list(map(min, *settings))
     return [
-        Figure(f"{kind} once bufferized", *counts, "One-Shot", f"`{op}`, summed over the models")
+        Figure(f"{kind} once bufferized", *counts, "One-Shot", f"`{op}`, {method}")
         for (kind, op), *counts in zip(one_shot.COUNTED_OPS.items(), ours, theirs, strict=True)
     ]
 

@@ -3,6 +3,8 @@
 import shlex
 import subprocess
 
+import pytest
+
 import lastuse
 from lastuse.datalog.engines import load_rules
 from tests.api.conftest import SELECT, UPDATE
@@ -30,6 +32,7 @@ def test_cases_get_a_folder_each_and_a_bad_one_leaves_nothing(cli, file, tmp_pat
     assert sorted(path.name for path in (tmp_path / "facts").iterdir()) == ["case1", "case2"]
 
 
+@pytest.mark.thorough
 @needs_souffle
 def test_plain_souffle_derives_our_rows(file, tmp_path):
     # Soufflé takes seconds to check all the rules, so one module holds each level of IR.

@@ -66,6 +66,7 @@ def assert_every_pass_keeps_the_result(level, depth):
     assert lastuse.run(text.encode(), inputs=[True], as_is=True).results == [9]
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("level", LEVELS)
 def test_deeper_than_python_recurses(level):
     before = sys.getrecursionlimit()

@@ -38,6 +38,7 @@ def test_opt_imports_nothing_heavy():
     }
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("command", ["opt", "run"])
 def test_closed_pipe_ends_quietly(command):
     reading, writing = os.pipe()
@@ -57,6 +58,7 @@ def test_full_disk_is_an_error():
     )
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_quietly_and_leaves_nothing(number, file, tmp_path):
     scratch = tmp_path / "scratch"
@@ -124,6 +126,7 @@ def test_a_fault_of_ours_is_no_traceback(cli, monkeypatch):
     assert done.status == 2 and done.err.startswith("lastuse: internal error (ZeroDivisionError")
 
 
+@pytest.mark.thorough
 def test_processes_share_a_cold_cache(tmp_path):
     environment = {**os.environ, "LASTUSE_CACHE": str(tmp_path)}
     command = [*COMMAND, "opt", SELECT]

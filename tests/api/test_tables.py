@@ -126,6 +126,7 @@ def test_no_name_steers_the_terminal(cli, file):
     assert out.splitlines()[1].startswith("\\x1b[2J\\né ")
 
 
+@pytest.mark.thorough
 def test_the_list_counts_public_and_own_relations(cli, file):
     rules = file(RULES, "mine.dl")
     rows = json.loads(cli("analyze", SELECT, "--rules", rules, "--format", "json").out)

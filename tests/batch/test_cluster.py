@@ -59,6 +59,7 @@ def own_cluster(tmp_path):
             process.wait()
 
 
+@pytest.mark.thorough
 def test_a_worker_that_is_killed_in_mid_run_costs_no_row(own_cluster, tool):
     address, workers = own_cluster
     Path("mine.dl").write_text(
@@ -98,6 +99,7 @@ def test_a_local_cluster_that_stalls_is_an_error(monkeypatch):
         lastuse.analyze_corpus(write_corpus(1), "out", jobs=1, **QUICK)
 
 
+@pytest.mark.thorough
 def test_a_time_out_costs_one_unit_and_is_tried_again(tool):
     corpus = write_corpus(2, slow="GATE")
     results = lastuse.analyze_corpus(corpus, "out", syntax_tool=tool, timeout=3, jobs=1, **QUICK)
@@ -110,6 +112,7 @@ def test_a_time_out_costs_one_unit_and_is_tried_again(tool):
     assert (results.reused, statuses(results)["slow"], len(results["kept_copy"])) == (2, "ok", 3)
 
 
+@pytest.mark.thorough
 def test_a_crash_or_too_much_memory_costs_one_unit(tool):
     corpus = write_corpus(2, hog="HOG", tool="CRASH_TOOL", parent="CRASH_PARENT")
     before = psutil.Process().children(recursive=True)
@@ -142,6 +145,7 @@ def start_batch(*arguments, **options):
     )
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 @pytest.mark.sampled(2)
 def test_a_run_that_is_stopped_leaves_nothing_and_resumes(number, tool, without_cluster):
@@ -169,6 +173,7 @@ def test_a_run_that_is_stopped_leaves_nothing_and_resumes(number, tool, without_
     assert tables("out") == tables("whole")
 
 
+@pytest.mark.thorough
 def test_a_terminal_gets_a_bar_and_a_closed_pipe_ends_quietly():
     write_corpus(2)
     reading, writing = os.pipe()

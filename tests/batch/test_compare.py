@@ -15,6 +15,7 @@ SELECT = CASES / "stream" / "select_then_fill.mlir"
 ALIAS = CASES / "loops" / "arguments_alias.mlir"
 
 
+@pytest.mark.thorough
 def test_original_has_fewer_copies_and_is_shown_as_wrong(cli):
     flags = ["--variants=default,original", "--check", "--engine=clingo", "--jobs=1"]
     status, out, err = cli("compare", CASES, *flags, "-o", "out")
@@ -45,6 +46,7 @@ class TestWithoutCluster:
         assert "in_place differs in 1 row" in str(comparison)
         assert str(comparison).count("not run") == 2
 
+    @pytest.mark.thorough
     def test_copies_are_counted_as_explain_counts_them(self):
         paths = [
             CASES / "stream" / "last_use_on_each_branch.mlir",
@@ -65,6 +67,7 @@ class TestWithoutCluster:
         comparison = self.compare(SELECT, "default,original,no-inplace")
         assert len(calls) == 1 and comparison.row_counts["no-inplace"]["in_place"] == 0
 
+    @pytest.mark.thorough
     def test_own_rule_files_are_variants(self):
         for name, body in (("a", "kept_copy(op, _, _, _)"), ("b", "in_place(op, _)")):
             Path(f"{name}.dl").write_text(

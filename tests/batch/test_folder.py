@@ -41,6 +41,7 @@ def test_only_changed_and_new_files_are_analysed_again(without_cluster):
     assert tables("out") == tables("fresh")
 
 
+@pytest.mark.thorough
 def test_changed_rules_and_options_are_analysed_again():
     write_corpus(2)
     for number in (1, 2):
@@ -51,6 +52,7 @@ def test_changed_rules_and_options_are_analysed_again():
     assert len(batch(donate=[0])["kept_copy"]) == 0
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, "full"), KeyboardInterrupt()], ids=repr)
 @pytest.mark.sampled(2)
 def test_a_run_may_stop_at_any_write_and_resume(fault, monkeypatch):

@@ -35,6 +35,7 @@ def assert_same_rows(rules, programs, outputs, engine):
     assert any(rows != alone[0] for rows in alone)
 
 
+@pytest.mark.sampled(2)
 def test_our_rules(engine):
     rules = load_rules()
     outputs = listed_relations(rules)
@@ -50,6 +51,7 @@ def test_rules_about_a_whole_program(engine, load):  # noqa: F811
     assert_same_rows(load(WHOLE_PROGRAM_RULES), programs, outputs, engine)
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("seed", range(8))
 def test_random_rules(engine, seed, load):  # noqa: F811
     rng = random.Random(seed)

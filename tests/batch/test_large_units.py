@@ -34,6 +34,7 @@ def test_a_file_that_changes_meanwhile_is_not_taken_for_the_old_one():
         piece.loaded()
 
 
+@pytest.mark.thorough
 def test_a_file_beyond_the_address_space_fails_alone():
     write_corpus(2)
     with Path("corpus/0a.mlir").open("wb") as sparse:

@@ -29,7 +29,7 @@ def test_parts_are_made_in_the_padded_whole():
 
 
 @pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(6)
 def test_original_bufferizes_as_default_does(path):
     outputs = (
         lastuse.optimize(path, passes="bufferize", variant=v) for v in ("default", "original")

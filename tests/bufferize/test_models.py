@@ -24,6 +24,7 @@ def arrays(path, stem):
         return [file[f"{stem}{n}"] for n in range(len(file))]
 
 
+@pytest.mark.sampled(3)
 @each_model
 def test_model_gives_what_jax_gave(model):
     assert not re.search(r"tensor\.|to_tensor", bufferized(model))
@@ -35,6 +36,7 @@ def test_model_gives_what_jax_gave(model):
     assert (outcome.inputs_intact, outcome.leaks, outcome.borrowed_results) == (True, [], [])
 
 
+@pytest.mark.sampled(3)
 @needs_mlir
 @each_model
 def test_model_gives_the_same_under_mlir_runner(model):

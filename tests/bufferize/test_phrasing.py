@@ -76,7 +76,7 @@ def cost(text, passes):
 
 
 @pytest.mark.parametrize("seed", range(24))
-@pytest.mark.sampled(6)
+@pytest.mark.sampled(18)
 def test_rephrasing_adds_no_copy_and_no_allocation(seed):
     text = program(random.Random(seed), 6)
     for passes, rephrasings in (

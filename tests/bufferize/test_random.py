@@ -13,11 +13,12 @@ from tests.support import needs_mlir, needs_souffle, optimized, parse, printed, 
 
 
 @pytest.mark.parametrize("seed", range(40))
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(6)
 def test_bufferize_alone(seed):
     checked(program(random.Random(seed), 14))
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("seed", range(100, 115))
 def test_default_pipeline(seed):
     checked(program(random.Random(seed), 14), None)
@@ -28,6 +29,7 @@ def test_no_inplace(seed):
     assert fault(program(random.Random(seed)), variant="no-inplace") is None
 
 
+@pytest.mark.sampled(2)
 @needs_souffle
 @pytest.mark.parametrize("seed", range(300, 305))
 def test_engines_agree(seed):
@@ -40,7 +42,7 @@ def test_engines_agree(seed):
 
 @needs_mlir
 @pytest.mark.parametrize("seed", range(400, 408))
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 def test_mlir_runner_agrees(seed):
     text = program(random.Random(seed), 14, FEATURES - {"arguments"})
     expected = checked(text).results

@@ -11,7 +11,7 @@ from tests.support import CORPUS, lit_cases, needs_corpus, needs_mlir
 @pytest.mark.parametrize(
     "path", sorted(CORPUS.glob("mlir/*/one-shot-*.mlir")), ids=lambda p: f"{p.parent.name}-{p.stem}"
 )
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(12)
 def test_every_case_is_bufferized(path):
     options = {"passes": "bufferize", "syntax_tool": "mlir-opt-22", "split_input_file": True}
     output = lastuse.optimize(path, **options)

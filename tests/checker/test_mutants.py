@@ -53,7 +53,7 @@ def _sabotaged(text, clause, passes):
     [*filter(stream_sabotage.is_for_stream_safety, clauses_of(*stream_sabotage.WITNESSES))],
     ids=label,
 )
-@pytest.mark.sampled(48)
+@pytest.mark.sampled(96)
 def test_stream_rule_is_sabotaged(clause):
     for name in stream_sabotage.WITNESSES[relation_of(clause)].split():
         program = harness.PROGRAMS[name]

@@ -69,7 +69,7 @@ def test_each_program_gets_its_verdict(engine):
 
 
 @pytest.mark.parametrize("place", RULES)
-@pytest.mark.sampled(32)
+@pytest.mark.sampled(64)
 def test_each_rule_is_needed(place):
     rules = reduce(lambda rest, clause: rest.without(clause), RULES[place], rules_of("default"))
     assert misjudged(rules), f"every named program gets its verdict without\n{RULES[place][0].text}"

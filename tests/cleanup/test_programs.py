@@ -51,7 +51,7 @@ def test_random_tensor_program_needs_no_more_copies(seed):
 
 
 @pytest.mark.parametrize("seed", range(8))
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(6)
 def test_random_stream_program_needs_no_more_copies(seed):
     text, elide = stream.program(random.Random(seed), 16), ["materialize-cow", "elide-copies"]
     plain, before, after = (
@@ -84,6 +84,7 @@ def test_engines_agree(seed):
     assert derived_rows(text, "cleanup") == derived_rows(text, "cleanup", engine="souffle")
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("shape", shapes.CLEANUP)
 def test_rows_grow_linearly(shape):
     assert_rows_grow_linearly(shape, "cleanup")

@@ -55,6 +55,7 @@ def test_captures_that_are_worse_in_one_way_are_restored(way):
     assert_restored(MODELS[0], [way])
 
 
+@pytest.mark.thorough
 @needs_corpus
 def test_upstream_cases_keep_no_more_captures_than_canonicalize():
     cases = lit_cases(CORPUS / "iree" / "flow" / "dispatch_folding.mlir")
@@ -65,6 +66,7 @@ def test_upstream_cases_keep_no_more_captures_than_canonicalize():
         rewritten(case, ["cleanup", *PASS])
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("seed", range(12))
 def test_random_program_after_each_pass(seed):
     text = flow.program(random.Random(seed))
@@ -73,6 +75,7 @@ def test_random_program_after_each_pass(seed):
         assert_same_results(text, rewritten(text, passes, max_inlined_constant_bytes=limit))
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("seed", range(5))
 def test_random_program_with_execution_regions(seed):
     text = stream.program(random.Random(seed), 20)

@@ -82,6 +82,7 @@ func.func @main(%x: !torch.tensor<[4],f32>) -> !torch.vtensor<[4],f32> {
 }"""
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("model", "name", "results_in"),
     [

@@ -41,6 +41,7 @@ def assert_right(vmfb, model, driver="local-sync"):
         assert all(outcome.intact)
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
 @pytest.mark.parametrize("stage", mostly_thorough(["tensor", "stream"], quick=["tensor"]))
 def test_right_results_with_fewest_copies_and_inputs_unchanged(model, stage, tmp_path):
@@ -50,6 +51,7 @@ def test_right_results_with_fewest_copies_and_inputs_unchanged(model, stage, tmp
     assert len(copies_in(kept_schedule(tmp_path))) <= FEWEST_COPIES[model.name]
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("stage", "flag"), [("stream", "--stock-passes"), ("tensor", "--second-elision")]
 )

@@ -64,6 +64,7 @@ POKE_AND_TURN = """%row = stablehlo.slice %x [3:4, 0:64] : ($M) -> $R
     %next = stablehlo.transpose %poked, dims = [1, 0] : ($M) -> $M"""
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(("start", "factor"), [("%x", 1), ("%twice", 2)])
 def test_a_carried_result_takes_turns_in_two_buffers(start, factor, tmp_path):
     expected = factor * MATRIX
@@ -201,6 +202,7 @@ def test_booleans_are_scattered_in_place(tmp_path):
     assert copied_bytes(kept_schedule(tmp_path)) < x.nbytes
 
 
+@pytest.mark.thorough
 def test_a_result_is_made_in_donated_storage_that_a_branch_has_overwritten(tmp_path):
     text = program("""
     func.func @main(%x: $M {tf.aliasing_output = 0 : i32}, %row: $R, %go: i1) -> $M {

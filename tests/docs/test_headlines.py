@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from benchmarks import headlines, one_shot
 from benchmarks.__main__ import main, plot, table
 from tests.support import MODELS
@@ -9,6 +11,7 @@ from tests.support import MODELS
 HEAT = [model for model in MODELS if model.name == "heat_stencil"]
 
 
+@pytest.mark.thorough
 def test_one_command_gives_the_table_the_versions_and_the_plot(tmp_path, capsys):
     main(["-o", str(tmp_path), "--models", "heat_stencil", "--ops", "30"])
     page = (tmp_path / "figures.md").read_text()

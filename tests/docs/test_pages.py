@@ -22,6 +22,7 @@ from tests.support import ROOT, TOOLS
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 #: The pages that need an extra, each with a module of it.
 FRAMEWORKS = {"jax": "jax", "onnx": "onnx", "pytorch": "iree.turbine", "tutorial": "iree.turbine"}
+SLOW = ("corpora", "explain", "report", "souffle", "tutorial_ir")
 BLOCK = re.compile(r"^( *)```(.*)\n((?s:.*?))^\1```$", re.MULTILINE)
 EXCHANGE = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -71,7 +72,13 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if p.stem not in FRAMEWORKS], ids=lambda p: p.stem
+    "page",
+    [
+        pytest.param(p, marks=[pytest.mark.thorough] * (p.stem in SLOW))
+        for p in PAGES
+        if p.stem not in FRAMEWORKS
+    ],
+    ids=lambda p: p.stem,
 )
 def test_page(page, folder):
     if missing := run_page(page, folder):

@@ -28,6 +28,7 @@ def test_variants(load, small_rules, engine):
     assert load().digest != load(variant="no-walls").digest
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("variant", variants())
 def test_our_variants_are_in_the_shared_subset(variant):
     assert load_rules(variant).foreign is None

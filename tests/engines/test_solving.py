@@ -104,6 +104,7 @@ ONE_BLOCK = {
 }
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("idiom", ONE_BLOCK)
 def test_joins_stay_sparse(idiom, load, engine):
     facts = {
@@ -137,6 +138,7 @@ def test_versions():
     assert versions["souffle"].endswith("-bit)")
 
 
+@pytest.mark.thorough
 @needs_souffle
 def test_one_compiled_program_serves_all_facts(load, tmp_path, private_cache, monkeypatch):
     scratch = tmp_path / "temporary files"

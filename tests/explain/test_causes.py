@@ -135,6 +135,7 @@ def test_a_copy_without_a_finding_fails(monkeypatch):
             explained(CASES / path)
 
 
+@pytest.mark.sampled(4)
 @needs_souffle
 @pytest.mark.parametrize("path", FILES, ids=name_of)
 def test_cases_and_models_on_both_engines(path, monkeypatch):
@@ -157,6 +158,7 @@ def test_causes_of_streams(program):
     assert {finding.cause for finding in explained(program.text)} <= set(program.causes)
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("generator", [stream, tensor], ids=["stream", "tensor"])
 def test_random_programs(generator, monkeypatch):
     monkeypatch.setattr("lastuse.explanations.passes.donations._MOST_TRIALS", 0)

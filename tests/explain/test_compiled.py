@@ -62,7 +62,7 @@ def assert_as_compiled(source, folder, **options):
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
-@pytest.mark.sampled(20)
+@pytest.mark.sampled(40)
 def test_the_copies_of_a_case_are_those_of_its_module(path, tmp_path):
     assert_as_compiled(path, tmp_path)
 

@@ -56,6 +56,7 @@ def explain(text, **options):
     return lastuse.explain(text.encode(), engine="clingo", **options)
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("name", DONATABLE)
 def test_the_flags_of_a_remedy_remove_the_copy(name, cli, file):
     def copies(*flags):

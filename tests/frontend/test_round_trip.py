@@ -77,7 +77,7 @@ def test_own_cases_and_models():
 
 @needs_corpus
 @pytest.mark.parametrize("folder", CORPUS_FOLDERS)
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 def test_corpus(folder):
     accepted, refused = corpus_cases(folder)
     assert_round_trips(accepted)
@@ -86,6 +86,7 @@ def test_corpus(folder):
     assert all("--syntax-tool" in error for error in unexpected)
 
 
+@pytest.mark.thorough
 @needs_corpus
 @needs_mlir
 def test_cases_of_another_version_through_its_own_tool():

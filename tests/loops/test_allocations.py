@@ -28,6 +28,7 @@ POWERS = """func.func @main(%x: T, %w: T, %steps: index) -> T {
 X, W = np.array([[1, 2], [3, 4]], np.int32), np.array([[1, 1], [1, 0]], np.int32)
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("steps", [0, 1, 2, 5])
 def test_a_carried_tensor_takes_turns_in_two_buffers(steps):
     outcome = lastuse.run(lastuse.optimize(POWERS.encode()).encode(), inputs=[X, W, steps])

@@ -66,6 +66,7 @@ def left_deeper(given, ours, theirs):
     return [name for name in depths_by_name(given.root) if mine.get(name, []) > peer.get(name, [])]
 
 
+@pytest.mark.thorough
 @needs_mlir
 def test_polybench_keeps_less_work_in_its_loops():
     work, texts = polybench.loop_work, [path.read_text() for path in KERNELS]
@@ -106,6 +107,7 @@ def arrays(module, sizes):
     return [array.tobytes() for array in outcome.arguments]
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("path", KERNELS, ids=lambda path: path.stem)
 def test_a_kernel_gives_the_same_arrays(path):
     # The buffers are declared for the largest sizes.
@@ -119,6 +121,7 @@ def test_a_kernel_gives_the_same_arrays(path):
     assert isinstance(expected, list)
 
 
+@pytest.mark.sampled(3)
 @needs_mlir
 @pytest.mark.parametrize(("function", "path", "index"), list(upstream(AFFINE, LINALG)))
 def test_each_upstream_hoist_is_made_or_listed(function, path, index):

@@ -26,7 +26,7 @@ def together(count):
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 def test_a_nest_equals_the_reference(seed):
     assert results(hoisted(nest(seed))) == results(parse(nest(seed)))
 

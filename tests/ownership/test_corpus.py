@@ -65,6 +65,7 @@ def test_the_original_passes_its_own_check_lines(tmp_path, name, pass_name, numb
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.thorough
 @needs_corpus
 def test_no_more_copies_than_iree_but_where_the_manual_says_why():
     manual = (ROOT / "docs" / "copies.md").read_text()

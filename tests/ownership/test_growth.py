@@ -16,12 +16,14 @@ def superlinear(shape, dialect, variant="default", relations=RELATIONS):
     return outgrowing(lambda ops: solve(parse(shape(dialect, ops)), relations).ids, 210)
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("dialect", [STREAMS, TENSORS], ids=["streams", "tensors"])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_rows_grow_linearly(shape, dialect):
     assert superlinear(shape, dialect) == {}
 
 
+@pytest.mark.thorough
 def test_the_guard_sees_the_dense_liveness_of_the_naive_variant():
     assert superlinear(live_across_ifs, STREAMS, "naive", ["dense_storage.before"])
 

@@ -26,6 +26,7 @@ def test_the_search_finds_the_fewest_copies_on_average(name, fewest):
     assert min(search.mean(search.costs(placement)) for placement in right) == fewest
 
 
+@pytest.mark.thorough
 def test_default_is_never_wrong_and_mostly_optimal():
     default, original = measure(50, names=["default", "original"])
     assert default["wrong"] == 0 < original["wrong"]

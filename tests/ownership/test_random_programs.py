@@ -35,7 +35,7 @@ def test_optimised_equals_reference(text):
 
 
 @pytest.mark.parametrize("seed", range(20))
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(8)
 def test_the_output_verifies_and_may_be_optimised_again(seed):
     text = program(random.Random(seed), 30)
     once = printed(optimized(text))
@@ -43,6 +43,7 @@ def test_the_output_verifies_and_may_be_optimised_again(seed):
     executed_copies(text, optimized(once))
 
 
+@pytest.mark.thorough
 def test_the_original_fails_and_its_program_shrinks():
     fails = cache(lambda text: goes_wrong(text, "original"))
     search = settings(SEEDED, max_examples=300, phases=[Phase.generate, Phase.shrink])

@@ -22,6 +22,7 @@ def results(file, tmp_path):
     return tmp_path / "out"
 
 
+@pytest.mark.thorough
 def test_a_corpus_says_what_it_counts_and_lists_it_all(results, show):
     reader = show(results)
     assert "31 copies before the passes" in reader.text("header")

@@ -54,6 +54,7 @@ def values(reader):
     return reader.column("kept_copy", "value")
 
 
+@pytest.mark.thorough
 def test_a_search_finds_whole_names_and_sizes(reader):
     for query, found in {
         "%4": ["%4"],

@@ -33,6 +33,7 @@ def model(file):
     return file(MODEL.format(python=file(PYTHON, "step.py")))
 
 
+@pytest.mark.thorough
 def test_from_the_python_line_to_the_advice_and_the_ir(model, show):
     reader = show(model, flags="--iree-opt-level=O1")
     assert reader.page.locator("#source nav a").all_inner_texts() == [

@@ -59,6 +59,7 @@ def test_tables_hold_the_users_rows_under_the_users_names(engine, more, file):
     assert "blamed" in analysis["lastuse.hazard"]
 
 
+@pytest.mark.thorough
 @pytest.mark.usefixtures("without_cluster")
 def test_corpora_and_comparisons_keep_the_names(file, tmp_path):
     mine, programs = file(MINE, "mine.dl"), [PROGRAM, CASES / "stream" / "select_then_fill.mlir"]
@@ -102,6 +103,7 @@ def every_name_of_ours():
     )
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("engine", BOTH_ENGINES)
 def test_our_rules_and_passes_see_only_ours(engine, file):
     mine = file(every_name_of_ours(), "mine.dl")

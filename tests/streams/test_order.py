@@ -49,6 +49,7 @@ def test_random_program_whose_every_write_is_in_place(seed):
     assert_gives(formed(text), expected, True, seed)
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("seed", range(200, 204))
 @pytest.mark.parametrize(
     "passes",

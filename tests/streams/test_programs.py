@@ -35,7 +35,7 @@ def work_outside_regions(module):
     [*((model, "default") for model in MODELS), (MODELS[0], "original")],
     ids=lambda each: getattr(each, "name", each),
 )
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 def test_model_gives_its_results(model, variant):
     elided = printed(optimized(model / "stream.mlir", ELIDE))
     derived_rows(elided, "streams", variant=variant)
@@ -46,6 +46,7 @@ def test_model_gives_its_results(model, variant):
     assert_model_results(model, delay_streams(module), in_place=True)
 
 
+@pytest.mark.thorough
 def test_models_have_no_more_regions_than_iree_makes():
     rows = list(map(count_regions, MODELS))
     ours, original, peers = (sum(row[key] for row in rows) for key in ("ours", "original", "peers"))
@@ -77,6 +78,7 @@ def test_upstream_cases(name):
         assert work_outside_regions(formed(case)) == []
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("shape", STREAMS)
 def test_rows_grow_linearly(shape):
     assert_rows_grow_linearly(shape, "streams")
