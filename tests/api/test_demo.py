@@ -7,7 +7,7 @@ from tests.support import ROOT
 
 
 @pytest.mark.parametrize(
-    "arguments", [pytest.param([], marks=pytest.mark.thorough), ["heat_stencil"]], ids=str
+    "arguments", [pytest.param([], marks=pytest.mark.thorough), ["mlp_adam"]], ids=str
 )
 def test_the_demo_shows_less_memory_and_fewer_bytes_copied(capsys, monkeypatch, arguments):
     monkeypatch.setattr("sys.argv", ["demo.py", *arguments])

@@ -139,6 +139,7 @@ def test_the_list_counts_public_and_own_relations(cli, file):
     assert "reads_constant" in repr(analysis)
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("engine", BOTH_ENGINES)
 def test_own_relations_are_tables(engine, file):
     table = lastuse.analyze(

@@ -23,6 +23,7 @@ def lowered(path):
     return flatbuffer, [parse(flow.decode()), parse(stream)]
 
 
+@pytest.mark.thorough
 @pytest.mark.sampled(10)
 @cases("jax")
 def test_jax_case_gives_jaxs_result(path):

@@ -226,6 +226,7 @@ def compiled():
     return stages, parse(text), parse(on_memrefs)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", CASES)
 def test_equals_irees_runtime(compiled, name):
     stages, tensors, memrefs = compiled

@@ -44,6 +44,7 @@ def on_constants(op, columns, type, result):
     return "\n".join([f"func.func @main() -> {returned} {{", *lines, "}"])
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("type", ["bf16", "f32", "f64"])
 def test_arithmetic_in_each_mode_equals_mlirs_folding(type):
     ops = [f"arith.{name}f {{}} {mode}" for name in ("add", "sub", "mul", "div") for mode in MODES]

@@ -44,6 +44,7 @@ TYPES = {
 }
 
 
+@pytest.mark.thorough
 def test_packed_elements():
     text = PACKS
     for name, parts in TYPES.items():

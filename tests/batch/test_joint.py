@@ -35,6 +35,7 @@ def assert_same_rows(rules, programs, outputs, engine):
     assert any(rows != alone[0] for rows in alone)
 
 
+@pytest.mark.thorough
 @pytest.mark.sampled(2)
 def test_our_rules(engine):
     rules = load_rules()

@@ -46,6 +46,7 @@ def test_model_gives_the_same_under_mlir_runner(model):
         np.testing.assert_allclose(found, wanted.ravel(), rtol=1e-4, atol=1e-4)
 
 
+@pytest.mark.thorough
 @needs_mlir
 def test_models_have_fewer_allocations_and_copies_than_under_one_shot():
     ours = one_shot.static_counts(*map(bufferized, MODELS))

@@ -76,7 +76,7 @@ def cost(text, passes):
 
 
 @pytest.mark.parametrize("seed", range(24))
-@pytest.mark.sampled(18)
+@pytest.mark.sampled(36)
 def test_rephrasing_adds_no_copy_and_no_allocation(seed):
     text = program(random.Random(seed), 6)
     for passes, rephrasings in (
@@ -98,7 +98,7 @@ def test_any_order_of_independent_ops_adds_no_copy(seed):
 
 
 @pytest.mark.parametrize("seed", range(24))
-@pytest.mark.sampled(8)
+@pytest.mark.sampled(16)
 def test_canonical_form_at_most_trades_an_allocation_for_a_copy(seed):
     text = program(random.Random(seed), 6)
     given, found = cost(text, None), cost(iree_opt(text, "--canonicalize"), None)

@@ -13,7 +13,7 @@ from tests.support import needs_mlir, needs_souffle, optimized, parse, printed, 
 
 
 @pytest.mark.parametrize("seed", range(40))
-@pytest.mark.sampled(6)
+@pytest.mark.sampled(12)
 def test_bufferize_alone(seed):
     checked(program(random.Random(seed), 14))
 

@@ -35,6 +35,7 @@ def optional(path, key, default=math.inf):
     return header(path, key) if f"// {key}:" in path.read_text() else default
 
 
+@pytest.mark.sampled(2)
 @cases("jax")
 def test_jax(path, tmp_path):
     instance = Instance(compile_vmvx(path, keep=tmp_path).vmfb)
@@ -67,6 +68,7 @@ def three_calls(vmfb, path):
     return [on_host([*instance.call("main", *buffers), *kept]) for _ in range(3)], instance
 
 
+@pytest.mark.sampled(2)
 @cases("torch")
 def test_torch(path, tmp_path):
     compiled = compile_vmvx(path, keep=tmp_path, donate=optional(path, "DONATED", []))

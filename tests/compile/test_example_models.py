@@ -41,7 +41,7 @@ def assert_right(vmfb, model, driver="local-sync"):
         assert all(outcome.intact)
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(6)
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
 @pytest.mark.parametrize("stage", mostly_thorough(["tensor", "stream"], quick=["tensor"]))
 def test_right_results_with_fewest_copies_and_inputs_unchanged(model, stage, tmp_path):

@@ -85,6 +85,7 @@ def test_so_it_does_if_the_loop_also_writes_its_argument(tmp_path):
     assert allocated == 2
 
 
+@pytest.mark.thorough
 def test_loops_in_a_row_do_not_hold_their_second_buffers_at_once():
     loop = """%LOOP:2 = stablehlo.while(%i = %zero, %m = START) : $S, $M cond {
         %go = stablehlo.compare LT, %i, %limit : ($S, $S) -> tensor<i1>

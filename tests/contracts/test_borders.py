@@ -34,6 +34,7 @@ def with_mlir(name):
     )
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     "name",
     [

@@ -30,6 +30,7 @@ def test_copies_that_unknown_ops_force_go_away():
     assert "tensor" not in printed(module)
 
 
+@pytest.mark.thorough
 def test_batch_runs_again_when_a_description_changes(tmp_path):
     ops = shutil.copy(EXAMPLE / "toy.toml", tmp_path)
 

@@ -22,7 +22,7 @@ from tests.support import ROOT, TOOLS
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 #: The pages that need an extra, each with a module of it.
 FRAMEWORKS = {"jax": "jax", "onnx": "onnx", "pytorch": "iree.turbine", "tutorial": "iree.turbine"}
-SLOW = ("corpora", "explain", "report", "souffle", "tutorial_ir")
+SLOW = ("corpora", "explain", "ops", "report", "rules", "souffle", "tutorial_ir", "walkthrough")
 BLOCK = re.compile(r"^( *)```(.*)\n((?s:.*?))^\1```$", re.MULTILINE)
 EXCHANGE = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE

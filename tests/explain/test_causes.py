@@ -135,7 +135,7 @@ def test_a_copy_without_a_finding_fails(monkeypatch):
             explained(CASES / path)
 
 
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(8)
 @needs_souffle
 @pytest.mark.parametrize("path", FILES, ids=name_of)
 def test_cases_and_models_on_both_engines(path, monkeypatch):
@@ -158,6 +158,7 @@ def test_causes_of_streams(program):
     assert {finding.cause for finding in explained(program.text)} <= set(program.causes)
 
 
+@pytest.mark.thorough
 @pytest.mark.sampled(2)
 @pytest.mark.parametrize("generator", [stream, tensor], ids=["stream", "tensor"])
 def test_random_programs(generator, monkeypatch):

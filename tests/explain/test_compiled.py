@@ -75,6 +75,7 @@ def test_the_copies_of_random_models_are_those_of_their_module(dialect, first, t
     assert moves(assert_as_compiled(text_of(programs).encode(), tmp_path, **donation(programs)))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("first", range(1, 150, 25))
 @pytest.mark.sampled(6)
 def test_the_bytes_of_random_models_are_those_that_the_backend_counts(first, tmp_path):

@@ -50,6 +50,7 @@ def test_the_variant_copies_before_a_dispatch_and_not_before_a_fill(engine):
     assert lastuse.check(program, **options) and not lastuse.explain(program, engine=engine)
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("engine", BOTH_ENGINES)
 @pytest.mark.parametrize(
     ("rule", "message"),
@@ -69,6 +70,7 @@ def test_an_error_names_the_users_file_and_line(rule, message, engine, cli, file
     assert status == 2 and err.startswith(f"{rules}:3:") and message in err.removeprefix(str(rules))
 
 
+@pytest.mark.thorough
 @needs_souffle
 def test_a_kept_copy_is_derived_down_to_facts():
     analysis = lastuse.analyze(CASES / "stream" / "select_then_fill.mlir")

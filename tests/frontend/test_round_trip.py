@@ -71,6 +71,7 @@ def corpus_cases(folder):
     return accepted, refused
 
 
+@pytest.mark.thorough
 def test_own_cases_and_models():
     assert_round_trips([path.read_bytes() for path in OWN_FILES])
 
@@ -171,6 +172,7 @@ RESOURCE = INLINE.replace(f'dense<"0x{DIGITS}">', "dense_resource<w>") + (
 )
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("text", [INLINE, RESOURCE], ids=["inline", "resource"])
 def test_weights_come_back_and_never_enter_the_ir(text):
     module = parse(text)

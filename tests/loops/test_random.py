@@ -26,7 +26,7 @@ def together(count):
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(8)
 def test_a_nest_equals_the_reference(seed):
     assert results(hoisted(nest(seed))) == results(parse(nest(seed)))
 
@@ -51,6 +51,7 @@ def test_a_second_run_finds_nothing_more(seed):
     assert solver().solve(hoisted(nest(seed)), ["hoistable"]).ids["hoistable"] == []
 
 
+@pytest.mark.thorough
 @needs_mlir
 def test_mlir_accepts_the_hoisted_nests():
     module = together(20)

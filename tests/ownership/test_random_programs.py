@@ -35,7 +35,7 @@ def test_optimised_equals_reference(text):
 
 
 @pytest.mark.parametrize("seed", range(20))
-@pytest.mark.sampled(8)
+@pytest.mark.sampled(16)
 def test_the_output_verifies_and_may_be_optimised_again(seed):
     text = program(random.Random(seed), 30)
     once = printed(optimized(text))

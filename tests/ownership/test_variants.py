@@ -67,13 +67,13 @@ SAMPLES = [
 
 @needs_souffle
 @pytest.mark.parametrize("name", SAMPLES)
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(8)
 def test_souffle_gives_the_rows_of_clingo(name):
     assert solved(name)["last_user"]
     assert solved(name, engine="souffle") == solved(name)
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(6)
 @pytest.mark.parametrize("name", SAMPLES)
 def test_naive_equals_default(name):
     assert solved(name, "naive") == solved(name)
@@ -81,12 +81,13 @@ def test_naive_equals_default(name):
 
 @pytest.mark.parametrize("name", SAMPLES)
 @pytest.mark.parametrize("variant", ["no-calls", "no-ranges"])
-@pytest.mark.sampled(6)
+@pytest.mark.sampled(12)
 def test_a_coarser_variant_knows_the_same_uses(variant, name):
     for relation in ("last_user", "mutated_argument"):
         assert solved(name, variant)[relation] == solved(name)[relation]
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("name", SAMPLES)
 def test_no_ranges_overwrites_only_what_default_does(name):
     assert set(solved(name, "no-ranges")["in_place"]) <= set(solved(name)["in_place"])
@@ -114,6 +115,7 @@ def test_a_coarser_variant_keeps_copies_that_default_removes(variant, name, caus
     assert kept_causes(optimized(PROGRAMS[name].text, variant=variant), variant=variant) == causes
 
 
+@pytest.mark.thorough
 @pytest.mark.sampled(3)
 @pytest.mark.parametrize("variant", ["no-calls", "no-ranges", "no-inplace"])
 def test_a_coarser_variant_is_sound(variant):

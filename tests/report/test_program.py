@@ -18,7 +18,7 @@ PROGRAMS = [
 ]
 
 
-@pytest.mark.sampled(50)
+@pytest.mark.sampled(100)
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_the_page_agrees_with_explain_and_with_itself(path):
     page = lastuse.report(path)

@@ -103,6 +103,7 @@ def every_name_of_ours():
     )
 
 
+@pytest.mark.thorough
 @pytest.mark.sampled(2)
 @pytest.mark.parametrize("engine", BOTH_ENGINES)
 def test_our_rules_and_passes_see_only_ours(engine, file):
