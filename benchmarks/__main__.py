@@ -1,4 +1,4 @@
-"""Reproduces the figures of the README, as figures.md and figures.svg in a folder."""
+"""Writes the main figures of the passes, as figures.md and figures.svg in a folder."""
 
 import argparse
 from pathlib import Path

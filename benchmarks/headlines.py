@@ -1,4 +1,4 @@
-"""Measures the figures that the README states, each beside its peer."""
+"""Measures the counts and times of the passes, each beside its peer."""
 
 import platform
 import re
