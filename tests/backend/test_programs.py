@@ -27,6 +27,7 @@ def test_case_under_the_reference(path):
     assert [result.tolist() for result in outcome.results] == header(path, "RESULT")
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("form", ["stream", "tensor", "flow"])
 @pytest.mark.parametrize("model", MODELS, ids=lambda path: path.name)
 def test_model_under_the_reference(model, form):

@@ -175,7 +175,7 @@ def expected():
     return under_mlir_runner(text, {name: inputs(group) for name, group in GROUPS.items()})
 
 
-@pytest.mark.sampled(6)
+@pytest.mark.sampled(12)
 @pytest.mark.parametrize("singly", [False, True], ids=["arrays", "singly"])
 @pytest.mark.parametrize("name", GROUPS)
 def test_equals_mlir_runner(expected, name, singly):

@@ -52,7 +52,7 @@ def test_rules_about_a_whole_program(engine, load):  # noqa: F811
     assert_same_rows(load(WHOLE_PROGRAM_RULES), programs, outputs, engine)
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("seed", range(8))
 def test_random_rules(engine, seed, load):  # noqa: F811
     rng = random.Random(seed)

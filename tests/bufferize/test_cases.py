@@ -14,7 +14,7 @@ def results(outcome):
     return [result.tolist() for result in outcome.results]
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("engine", BOTH_ENGINES)
 @pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
 def test_case_gives_its_result_within_its_copies(path, engine):

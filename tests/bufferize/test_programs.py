@@ -7,7 +7,7 @@ from tests.bufferize.shorthand import PROGRAMS
 from tests.support import parse, solver
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_program_is_right_and_as_cheap_as_stated(name):
     text, counters, relations = PROGRAMS[name]

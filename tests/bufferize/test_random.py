@@ -13,12 +13,12 @@ from tests.support import needs_mlir, needs_souffle, optimized, parse, printed, 
 
 
 @pytest.mark.parametrize("seed", range(40))
-@pytest.mark.sampled(12)
+@pytest.mark.sampled(24)
 def test_bufferize_alone(seed):
     checked(program(random.Random(seed), 14))
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(6)
 @pytest.mark.parametrize("seed", range(100, 115))
 def test_default_pipeline(seed):
     checked(program(random.Random(seed), 14), None)

@@ -78,6 +78,7 @@ def program(name, keeps_old=False):
     }}"""
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("name", OPS)
 def test_op_writes_in_place(name):
     assert checked(program(name)).copies == 0

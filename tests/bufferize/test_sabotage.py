@@ -49,7 +49,7 @@ def goes_wrong(text, rules):
     return fault_of(module, text) is not None
 
 
-@pytest.mark.sampled(8)
+@pytest.mark.sampled(16)
 @pytest.mark.parametrize("clause", clauses_of(*WITNESSES), ids=label)
 def test_each_safety_rule_is_needed(clause):
     names = WITNESSES[relation_of(clause)].split()

@@ -86,7 +86,7 @@ def test_irees_elision_has_a_hazard_just_where_it_gives_a_wrong_value(path):
     assert bool(lastuse.verify(elided).hazards) == (results != header(path, "RESULT"))
 
 
-@pytest.mark.sampled(6)
+@pytest.mark.sampled(12)
 @pytest.mark.parametrize("path", sorted(CASES.glob("tensor/*.mlir")), ids=lambda path: path.stem)
 def test_one_shots_plan(path):
     found = lastuse.verify(iree_opt(path.read_text(), ONE_SHOT).encode())
@@ -136,6 +136,7 @@ def test_the_variant_original_gets_a_warning(capsys):
     assert "warning: the result has a hazard" in shown.err and "util.func" in shown.out
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("text", "passes", "words"),
     [

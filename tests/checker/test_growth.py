@@ -17,6 +17,7 @@ def tensor_slices(ops):
     return slice_chain(TENSORS, ops)
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     "shape", [many_streams, many_readbacks, many_stream_functions, tensor_slices]
 )

@@ -227,6 +227,7 @@ PROGRAMS = {
 }
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("engine", BOTH_ENGINES)
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_ops_that_are_left(name, engine):

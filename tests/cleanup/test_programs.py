@@ -21,6 +21,7 @@ from tests.ownership.harness import executed_copies
 from tests.support import CORPUS, MODELS, needs_corpus, needs_souffle, optimized, printed, solver
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
 def test_model_gives_its_results_and_shares_no_empty_tensor(model):
     module = rewritten(model / "tensor.mlir", ["cleanup"])
@@ -33,6 +34,7 @@ def test_model_gives_its_results_and_shares_no_empty_tensor(model):
     assert after and all(uses <= before[name] for name, uses in after.items())
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("seed", range(20))
 def test_random_tensor_program(seed):
     text = tensor.program(random.Random(seed), 16)

@@ -182,6 +182,7 @@ DISPATCHES = {
 }
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("engine", BOTH_ENGINES)
 @pytest.mark.parametrize("name", DISPATCHES)
 def test_dispatch(name, engine):

@@ -26,6 +26,7 @@ def counts(module):
     return count_captures(module), count_accesses(module)
 
 
+@pytest.mark.sampled(2)
 @each_model
 def test_model_gives_its_results(model):
     given = parse(model / "flow.mlir")
@@ -45,6 +46,7 @@ def assert_restored(model, ways):
     assert_model_results(model, module)
 
 
+@pytest.mark.sampled(2)
 @each_model
 def test_captures_that_are_worse_in_every_way_are_restored(model):
     assert_restored(model, WORSENINGS)
@@ -66,7 +68,7 @@ def test_upstream_cases_keep_no_more_captures_than_canonicalize():
         rewritten(case, ["cleanup", *PASS])
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("seed", range(12))
 def test_random_program_after_each_pass(seed):
     text = flow.program(random.Random(seed))
@@ -94,6 +96,7 @@ def test_engines_agree(seed, variant):
     assert clingo == derived_rows(text, "closures", variant=variant, engine="souffle")
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("shape", shapes.CLOSURES)
 def test_rows_grow_linearly(shape):
     assert_rows_grow_linearly(shape, "closures")

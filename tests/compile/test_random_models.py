@@ -20,8 +20,9 @@ def assert_right(dialect, seeds, target=VMVX, scale=1):
                     pytest.fail(f"{outcome.fault}: {outcome.detail}\n{text_of([program])}")
 
 
-@pytest.mark.parametrize("first", range(0, 100, PER_MODULE))
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("dialect", PAST_FAILURES)
+@pytest.mark.parametrize("first", range(0, 100, PER_MODULE))
 def test_results_and_arguments_over_several_calls(dialect, first):
     assert_right(dialect, range(first, first + PER_MODULE))
 

@@ -12,7 +12,7 @@ from tests.support import parse, solver
 
 
 @pytest.mark.parametrize("seed", range(100))
-@pytest.mark.sampled(60)
+@pytest.mark.sampled(120)
 def test_bufferized_program_equals_the_reference(seed):
     text = program(random.Random(seed))
     assert lastuse.check(io.StringIO(text), passes="bufferize", seed=seed).findings == []

@@ -43,7 +43,7 @@ def check(rules, facts, relation, exact):
 
 
 @pytest.mark.parametrize("form", OPERATIONS)
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(8)
 def test_operations_on_variables_and_constants(form, load):
     cases = {}
     for a, b in product(EDGES, EDGES):

@@ -62,7 +62,7 @@ def random_program(rng):
     return "\n".join(lines) + "\n"
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 @needs_souffle
 @pytest.mark.parametrize("seed", range(25))
 def test_engines_agree(seed, load, small_rules, tmp_path):

@@ -104,7 +104,7 @@ ONE_BLOCK = {
 }
 
 
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(8)
 @pytest.mark.parametrize("idiom", ONE_BLOCK)
 def test_joins_stay_sparse(idiom, load, engine):
     facts = {

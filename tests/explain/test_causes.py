@@ -135,7 +135,7 @@ def test_a_copy_without_a_finding_fails(monkeypatch):
             explained(CASES / path)
 
 
-@pytest.mark.sampled(8)
+@pytest.mark.sampled(16)
 @needs_souffle
 @pytest.mark.parametrize("path", FILES, ids=name_of)
 def test_cases_and_models_on_both_engines(path, monkeypatch):
@@ -153,6 +153,7 @@ def test_causes_of_tensors(case):
 ONE_FOR_EACH_CAUSE = {each.causes: each for each in PROGRAMS.values() if len(each.causes) == 1}
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("program", ONE_FOR_EACH_CAUSE.values(), ids=lambda each: each.causes[0])
 def test_causes_of_streams(program):
     assert {finding.cause for finding in explained(program.text)} <= set(program.causes)

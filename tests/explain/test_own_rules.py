@@ -50,7 +50,7 @@ def test_the_variant_copies_before_a_dispatch_and_not_before_a_fill(engine):
     assert lastuse.check(program, **options) and not lastuse.explain(program, engine=engine)
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("engine", BOTH_ENGINES)
 @pytest.mark.parametrize(
     ("rule", "message"),

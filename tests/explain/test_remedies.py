@@ -103,6 +103,7 @@ def fate(text, line, **options):
     return finding
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("line", "kind", "cause", "blamed"),
     [

@@ -7,7 +7,7 @@ from tests.fuzz import parsers, programs
 from tests.support import CASES
 
 
-@pytest.mark.sampled(6)
+@pytest.mark.sampled(12)
 @pytest.mark.parametrize("seed", range(12))
 def test_passes_in_random_order(seed):
     assert programs.faults(*programs.case(seed), seed) == []

@@ -79,7 +79,7 @@ def test_an_allocation_that_stays_has_its_cause(reason):
 
 
 @pytest.mark.parametrize("name", [name for name in PROGRAMS if "buffer" in name or "size" in name])
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 def test_the_checker_accepts_what_hoist_makes(name):
     verdict = run_certified(parse(PROGRAMS[name].text), solver(), ["hoist"])
     assert verdict is None or verdict.introduced

@@ -107,7 +107,7 @@ def run(module, inputs):
 
 
 @pytest.mark.parametrize("name", BODIES)
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 def test_no_iteration_gains_a_copy(name):
     plain, moved = bufferized(nest(BODIES[name])), bufferized(nest(BODIES[name]), "hoist")
     for trips in ((3, 4), (3, 0)):
@@ -123,7 +123,7 @@ def test_the_slices_do_leave_the_inner_loop(name):
     assert set(depths(hoisted(nest(BODIES[name])), "tensor.insert_slice")) == {1}
 
 
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(8)
 @pytest.mark.parametrize("folder", MODELS, ids=lambda folder: folder.name)
 def test_a_model_stays_right_and_copies_no_more(folder):
     given, expected = (np.load(folder / f"{name}.npz") for name in ("inputs", "expected"))

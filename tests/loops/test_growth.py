@@ -16,7 +16,7 @@ RELATIONS = [
 ]
 
 
-@pytest.mark.sampled(8)
+@pytest.mark.sampled(16)
 @pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.__name__)
 def test_rows_grow_linearly(shape):
     assert outgrowing(lambda size: solver().solve(parse(shape(size)), RELATIONS).ids, 100) == {}

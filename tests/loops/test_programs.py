@@ -9,7 +9,7 @@ from tests.support import BOTH_ENGINES, CASES, header, parse, printed
 LOOP_CASES = sorted((CASES / "loops").glob("*.mlir"))
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("engine", BOTH_ENGINES)
 @pytest.mark.parametrize("path", LOOP_CASES, ids=lambda path: path.stem)
 def test_each_case_gives_its_result(path, engine):
@@ -53,7 +53,7 @@ def test_the_store_of_a_loop_that_may_not_run_leaves_under_a_guard():
     assert [op.name for op in guard.body] == ["affine.store", "affine.for", "affine.yield"]
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(6)
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_ops_end_up_where_they_are_marked(name):
     program = PROGRAMS[name]

@@ -26,11 +26,12 @@ def together(count):
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-@pytest.mark.sampled(8)
+@pytest.mark.sampled(16)
 def test_a_nest_equals_the_reference(seed):
     assert results(hoisted(nest(seed))) == results(parse(nest(seed)))
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("seed", range(SEEDS // 2))
 def test_a_tensor_program_equals_the_reference(seed):
     text = tensor.program(random.Random(seed), 16, tensor.FEATURES - {"arguments"})
@@ -46,6 +47,7 @@ def test_the_nests_catch_the_faults_of_the_original():
     assert any(fault(nest(seed), variant="original") for seed in range(60))
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("seed", range(5))
 def test_a_second_run_finds_nothing_more(seed):
     assert solver().solve(hoisted(nest(seed)), ["hoistable"]).ids["hoistable"] == []

@@ -47,7 +47,7 @@ def goes_wrong(program, rules):
     return fates(parse(program.text), program, rules=rules) != program.marks
 
 
-@pytest.mark.sampled(8)
+@pytest.mark.sampled(16)
 @pytest.mark.parametrize(("relation", "turn"), TRIALS)
 def test_each_safety_clause_is_needed(relation, turn):
     names = WITNESSES[relation][turn:] + WITNESSES[relation][:turn]

@@ -43,7 +43,7 @@ def test_the_original_is_wrong_on_a_case():
     assert run_case(path, variant="original")[0] != header(path, "RESULT")
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
 def test_model_runs_right_and_leaves_its_inputs(model):
     module = optimized(model / "stream.mlir")

@@ -16,7 +16,7 @@ def superlinear(shape, dialect, variant="default", relations=RELATIONS):
     return outgrowing(lambda ops: solve(parse(shape(dialect, ops)), relations).ids, 210)
 
 
-@pytest.mark.sampled(8)
+@pytest.mark.sampled(16)
 @pytest.mark.parametrize("dialect", [STREAMS, TENSORS], ids=["streams", "tensors"])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_rows_grow_linearly(shape, dialect):

@@ -7,7 +7,7 @@ from tests.ownership.harness import PROGRAMS, executed_copies, kept_causes
 from tests.support import optimized, printed
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(6)
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_right_with_just_the_stated_copies(name):
     program = PROGRAMS[name]

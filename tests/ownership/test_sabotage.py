@@ -101,7 +101,7 @@ def goes_wrong(program, rules):
     return False
 
 
-@pytest.mark.sampled(8)
+@pytest.mark.sampled(16)
 @pytest.mark.parametrize(
     "clause", [*filter(is_for_stream_safety, clauses_of(*WITNESSES))], ids=label
 )

@@ -81,13 +81,13 @@ def test_naive_equals_default(name):
 
 @pytest.mark.parametrize("name", SAMPLES)
 @pytest.mark.parametrize("variant", ["no-calls", "no-ranges"])
-@pytest.mark.sampled(12)
+@pytest.mark.sampled(24)
 def test_a_coarser_variant_knows_the_same_uses(variant, name):
     for relation in ("last_user", "mutated_argument"):
         assert solved(name, variant)[relation] == solved(name)[relation]
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("name", SAMPLES)
 def test_no_ranges_overwrites_only_what_default_does(name):
     assert set(solved(name, "no-ranges")["in_place"]) <= set(solved(name)["in_place"])

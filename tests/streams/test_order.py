@@ -18,6 +18,7 @@ def assert_gives(module, expected, in_place=True, seed=0):
     assert results(delay_streams(module), in_place, seed) == expected
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("name", HAZARDS)
 def test_hazard(name):
     text, expected = HAZARDS[name]
@@ -25,6 +26,7 @@ def test_hazard(name):
     assert_gives(formed(text), expected)
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("variant", ["default", "original"])
 @pytest.mark.parametrize("seed", range(5))
 def test_random_program_with_value_semantics(seed, variant):
@@ -34,7 +36,7 @@ def test_random_program_with_value_semantics(seed, variant):
     assert_gives(module, results(parse(text), False, seed), False, seed)
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("seed", range(100, 110))
 def test_random_program_whose_every_write_is_in_place(seed):
     """Without its clones a program has every alias that it can have, and each one shows."""
@@ -50,7 +52,7 @@ def test_random_program_whose_every_write_is_in_place(seed):
     assert_gives(formed(text), expected, True, seed)
 
 
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(8)
 @pytest.mark.parametrize("seed", range(200, 204))
 @pytest.mark.parametrize(
     "passes",
@@ -144,7 +146,7 @@ SAFETY = {
 _CLAUSES = [each for each in clauses_of(*SAFETY) if "analysis.effectful_work" not in each.joined]
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("clause", _CLAUSES, ids=label)
 def test_each_safety_rule_is_needed(clause):
     starts = SAFETY[relation_of(clause)]

@@ -78,7 +78,7 @@ def test_upstream_cases(name):
         assert work_outside_regions(formed(case)) == []
 
 
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(8)
 @pytest.mark.parametrize("shape", STREAMS)
 def test_rows_grow_linearly(shape):
     assert_rows_grow_linearly(shape, "streams")

@@ -112,6 +112,7 @@ def test_members_and_causes(name, engine):
     assert [op.name.rpartition(".")[2] for _, op in rows] == " ".join(expected).split()
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_original_clusters_adjacent_ops_only(name):
     text, expected, count = PROGRAMS[name]
