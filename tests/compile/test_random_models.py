@@ -21,8 +21,8 @@ def assert_right(dialect, seeds, target=VMVX, scale=1):
 
 
 @pytest.mark.sampled(2)
-@pytest.mark.parametrize("dialect", PAST_FAILURES)
 @pytest.mark.parametrize("first", range(0, 100, PER_MODULE))
+@pytest.mark.parametrize("dialect", PAST_FAILURES)
 def test_results_and_arguments_over_several_calls(dialect, first):
     assert_right(dialect, range(first, first + PER_MODULE))
 
