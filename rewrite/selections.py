@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from lastuse.analysis.solver import Solver
-from lastuse.ir.affine import AffineMap, Dim
 from lastuse.ir.builder import Builder, clone
 from lastuse.ir.core import Operation, Value
-from lastuse.ir.dialects import elementwise, linalg, tensor
+from lastuse.ir.dialects import elementwise, tensor
 from lastuse.ir.dialects.access import slice_columns
 from lastuse.ir.module import Module
 from lastuse.ir.types import BOOL, INDEX, Type, shaped_type
+from lastuse.rewrite import pieces
 
 #: The indices of one element.
 Place = Sequence[Value | int]
@@ -49,7 +49,7 @@ def _guard_paste(paste: Operation, choice: Operation, when: int) -> None:
     place: list[Value | int] = list(offsets)
     static = [size if isinstance(size, int) else None for size in sizes]
     for own, axis in enumerate(tensor.kept_axes(static, part.type.shape)):
-        step = _arithmetic(inside, "muli", _loop_index(inside, own), strides[axis])
+        step = _arithmetic(inside, "muli", pieces.loop_index(inside, own), strides[axis])
         place[axis] = _arithmetic(inside, "addi", step, offsets[axis])
     operands = [_holds(inside, choice, when, place), *loop.body.arguments[:2]]
     inside.create(
@@ -64,14 +64,14 @@ def _mask_scatter(scatter: Operation, choice: Operation, when: int) -> None:
     rank = len(updates.type.shape) - len(whole.type.shape) + len(axes)
     loop = _loop(Builder.before(scatter), [], updates, rank, BOOL)
     at, inside = Builder.before(loop), Builder.at_end(loop.body)
-    entry = [_loop_index(inside, axis) for axis in range(rank)]
+    entry = [pieces.loop_index(inside, axis) for axis in range(rank)]
     place: list[Value | int] = [0] * len(whole.type.shape)
     for column, axis in enumerate(axes):
         cell: Place = [*entry, column]
         given = _extract(inside, indices, cell[: len(indices.type.shape)])
         index = inside.create("arith.index_cast", [given], [INDEX]).result
         # An update out of bounds is dropped, and its condition must not be read there.
-        last = _arithmetic(at, "subi", _extent(at, whole, axis), 1)
+        last = _arithmetic(at, "subi", pieces.size(at, whole, axis), 1)
         place[axis] = _arithmetic(inside, "minui", index, last)
     inside.create("linalg.yield", [_holds(inside, choice, when, place)])
     scatter.set_operands([updates, indices, loop.result, whole])
@@ -101,7 +101,7 @@ class _Element:
             if (producer := scalar.producer) is None:
                 self.known[scalar] = self._input(scalar.index)
             elif producer.name == "linalg.index":
-                self.known[scalar] = _as_value(self.at, self.place[producer.attr("dim")])
+                self.known[scalar] = pieces.value(self.at, self.place[producer.attr("dim")])
             else:
                 for operand in producer.operands:
                     self.value_of(operand)
@@ -118,36 +118,15 @@ class _Element:
 
 def _loop(at: Builder, inputs: list[Value], like: Value, rank: int, element: Type) -> Operation:
     """An elementwise op, with an empty body, over the first `rank` axes of `like`."""
-    shape = like.type.shape[:rank]
-    type = shaped_type("tensor", shape, element)
-    extents = [_extent(at, like, axis) for axis, size in enumerate(shape) if size is None]
-    output = at.create(tensor.EMPTY, extents, [type]).result
-    identity = str(AffineMap(rank, 0, tuple(map(Dim, range(rank)))))
-    properties = {
-        "indexing_maps": f"[{', '.join([identity] * (len(inputs) + 1))}]",
-        "iterator_types": f"[{', '.join(['#linalg.iterator_type<parallel>'] * rank)}]",
-    }
-    op = at.create_segmented(linalg.GENERIC, [inputs, [output]], [type], properties)
-    op.add_region().add_block(value.type.element for value in op.operands)
-    return op
-
-
-def _extent(at: Builder, of: Value, axis: int) -> Value:
-    return at.create("tensor.dim", [of, at.integer(axis)], [INDEX]).result
+    type = shaped_type("tensor", like.type.shape[:rank], element)
+    sizes = [pieces.size(at, like, axis) for axis in range(rank)]
+    return pieces.generic(at, inputs, [pieces.empty(at, type, sizes)])
 
 
 def _extract(at: Builder, source: Value, place: Place) -> Value:
-    operands = [source, *(_as_value(at, index) for index in place)]
+    operands = [source, *(pieces.value(at, index) for index in place)]
     return at.create("tensor.extract", operands, [source.type.element]).result
 
 
-def _loop_index(at: Builder, axis: int) -> Value:
-    return at.create("linalg.index", [], [INDEX], {"dim": f"{axis} : i64"}).result
-
-
 def _arithmetic(at: Builder, name: str, *operands: Value | int) -> Value:
-    return at.create(f"arith.{name}", [_as_value(at, it) for it in operands], [INDEX]).result
-
-
-def _as_value(at: Builder, index: Value | int) -> Value:
-    return at.integer(index) if isinstance(index, int) else index
+    return at.create(f"arith.{name}", [pieces.value(at, it) for it in operands], [INDEX]).result

@@ -12,7 +12,8 @@ from lastuse.ir.dialects.loops import UNSIGNED_LESS, mixed
 from lastuse.ir.module import Module
 from lastuse.ir.ops import record_of
 from lastuse.ir.types import BOOL, INDEX, shaped_type
-from lastuse.rewrite.bufferize import pieces, rearranging
+from lastuse.rewrite import pieces
+from lastuse.rewrite.bufferize import rearranging
 from lastuse.rewrite.masks import MASK, unwrap_mask
 
 # Only so many pieces can be made where they end up.

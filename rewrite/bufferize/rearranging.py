@@ -5,7 +5,7 @@ from lastuse.ir.attributes import DYNAMIC
 from lastuse.ir.builder import Builder
 from lastuse.ir.core import Operation, Value
 from lastuse.ir.types import INDEX
-from lastuse.rewrite.bufferize import pieces
+from lastuse.rewrite import pieces
 
 
 def pack(op: Operation) -> None:

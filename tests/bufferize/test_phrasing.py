@@ -6,7 +6,7 @@ import pytest
 
 from lastuse.ir.builder import Builder
 from lastuse.ir.types import shaped_type
-from lastuse.rewrite.bufferize import pieces
+from lastuse.rewrite import pieces
 from tests.bufferize.running import checked
 from tests.generators.tensor import program
 from tests.support import iree_opt, parse, printed

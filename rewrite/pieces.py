@@ -1,4 +1,4 @@
-"""Creates the ops on tensors in which `expansion.py` and `rearranging.py` spell others."""
+"""Creates the ops on tensors in which the passes spell others."""
 
 from collections.abc import Sequence
 
@@ -32,10 +32,13 @@ def add(at: Builder, left: Index, right: Index) -> Index:
 
 
 def sizes(at: Builder, value: Value) -> list[Index]:
-    return [
-        at.create("tensor.dim", [value, at.integer(axis)], [INDEX]).result if size is None else size
-        for axis, size in enumerate(value.type.shape)
-    ]
+    return [size(at, value, axis) for axis in range(len(value.type.shape))]
+
+
+def size(at: Builder, value: Value, axis: int) -> Index:
+    if (stated := value.type.shape[axis]) is not None:
+        return stated
+    return at.create("tensor.dim", [value, at.integer(axis)], [INDEX]).result
 
 
 def empty(at: Builder, type: Type, sizes: Sequence[Index]) -> Value:
