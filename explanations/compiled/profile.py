@@ -1,14 +1,13 @@
 """The memory profile of a call, from its trace."""
 
 from collections.abc import Iterable
-from itertools import accumulate
 
 from lastuse.explanations.compiled import wording
 from lastuse.explanations.compiled.inspection import Inspection
 from lastuse.explanations.compiled.places import global_name
 from lastuse.explanations.compiled.trace import Span, Storage
 from lastuse.explanations.findings.finding import Mark, listed
-from lastuse.explanations.findings.memory import Buffer, MemoryProfile, MemoryStep
+from lastuse.explanations.findings.memory import Buffer, MemoryProfile, MemoryStep, bytes_by_step
 from lastuse.ir.core import Operation
 
 _DOES = {"stream.cmd.copy": "a copy", "stream.cmd.fill": "a fill"}
@@ -98,8 +97,4 @@ def _buffers_in(storage: Storage) -> Iterable[Span]:
 
 
 def _bytes_by_step(spans: Iterable[Span], steps: int) -> list[int]:
-    changes = [0] * (steps + 1)
-    for span in spans:
-        changes[span.first] += span.size or 0
-        changes[span.last + 1] -= span.size or 0
-    return list(accumulate(changes[:-1]))
+    return bytes_by_step(((span.first, span.last, span.size) for span in spans), steps)

@@ -1,7 +1,8 @@
 """The memory of one call as plain data: what `--memory` prints, and what the report draws."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Literal
 
 from lastuse.explanations.findings.finding import Mark, count_of, size_text
@@ -90,3 +91,12 @@ class MemoryProfile:
             idle = "allocated for buffers of earlier and later steps, and for alignment"
             yield f"{size_text(allocated - live):>14}  {idle}"
         yield from (f"note: {note}" for note in self.notes)
+
+
+def bytes_by_step(lives: Iterable[tuple[int, int, int | None]], steps: int) -> list[int]:
+    """The sum at each step, given each buffer's first and last step, and its size if known."""
+    changes = [0] * (steps + 1)
+    for first, last, size in lives:
+        changes[first] += size or 0
+        changes[last + 1] -= size or 0
+    return list(accumulate(changes[:-1]))

@@ -6,11 +6,11 @@ The two sides of a branch count one after the other, and a loop counts as one it
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from itertools import accumulate
 from typing import TypeVar
 
 from lastuse.analysis.sizes import byte_size
 from lastuse.explanations.findings.given import Given
+from lastuse.explanations.findings.memory import bytes_by_step
 from lastuse.explanations.passes.leftovers import is_explicit_copy, is_stream_copy
 from lastuse.explanations.report.memory import Lifetime, Step, Timeline
 from lastuse.explanations.report.sources import Spot
@@ -84,7 +84,7 @@ def timeline(function: Operation, given: Given) -> Timeline:
         spots = Spot(file, made.line), Spot(file, line and max(line, made.line))
         name, kind = _described(value, copied[value], given)
         buffers.append(Lifetime(name, kind, byte_size(value), *span, *spots, kept_by))
-    live = _live_bytes(buffers, len(ops))
+    live = bytes_by_step(((it.first, it.last, it.bytes) for it in buffers), len(ops))
     steps = [Step(op.name, Spot(file, op.line), it, it) for op, it in zip(ops, live, strict=True)]
     unsized = sum(each.bytes is None for each in buffers)
     notes = [f"the bytes leave out {unsized:,} of dynamic size"] * bool(unsized)
@@ -101,14 +101,6 @@ def _latest(ends: Mapping[Value, _End], sources: Mapping[Value, list[Value]]) ->
                 latest[value] = ends[name]
                 pending += sources.get(value, ())
     return latest
-
-
-def _live_bytes(buffers: Sequence[Lifetime], steps: int) -> list[int]:
-    changes = [0] * (steps + 1)
-    for buffer in buffers:
-        changes[buffer.first] += buffer.bytes or 0
-        changes[buffer.last + 1] -= buffer.bytes or 0
-    return list(accumulate(changes[:-1]))
 
 
 def _defined(op: Operation, place: dict[Operation, int]) -> Iterator[tuple[Value, int]]:
